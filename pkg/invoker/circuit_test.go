@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -262,19 +263,37 @@ func TestJobsBehindACircuitThatWasTurnedOffAreReleased(t *testing.T) {
 }
 
 func TestAProbeThatNeverStartedDoesNotCloseTheCircuit(t *testing.T) {
-	remote(t, func(t *testing.T, s *stack) {
-		var bank service
-		s.Deploy(stacktest.Train("t", defaults, bank.call))
-		s.EnqueueMany("t", "", 10)
-		time.Sleep(10 * time.Second)
-		s.Intercept(func(_ string, input any, next func() (any, error)) (any, error) {
-			if _, ok := input.(*lambda.InvokeInput); ok {
-				return nil, &smithy.GenericAPIError{Code: "ResourceNotReadyException"}
-			}
+	for name, invoke := range map[string]func(in *lambda.InvokeInput, next func() (any, error)) (any, error){
+		"Lambda refuses": func(*lambda.InvokeInput, func() (any, error)) (any, error) {
+			return nil, &smithy.GenericAPIError{Code: "ResourceNotReadyException"}
+		},
+		"the worker cannot start": func(*lambda.InvokeInput, func() (any, error)) (any, error) {
+			return &lambda.InvokeOutput{FunctionError: new("Unhandled"), Payload: []byte(`{"errorType":"Runtime.InvalidEntrypoint"}`)}, nil
+		},
+		"the request comes too late": func(in *lambda.InvokeInput, next func() (any, error)) (any, error) {
+			in.Payload = regexp.MustCompile(`"deadline":"\d{4}`).ReplaceAll(in.Payload, []byte(`"deadline":"1999`))
 			return next()
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			remote(t, func(t *testing.T, s *stack) {
+				var bank service
+				s.Deploy(stacktest.Train("t", defaults, bank.call))
+				s.EnqueueMany("t", "", 10)
+				time.Sleep(10 * time.Second)
+				var probes atomic.Int32
+				s.Intercept(func(_ string, input any, next func() (any, error)) (any, error) {
+					if in, ok := input.(*lambda.InvokeInput); ok {
+						probes.Add(1)
+						return invoke(in, next)
+					}
+					return next()
+				})
+				time.Sleep(55 * time.Second)
+				equal(t, "a probe went out", probes.Load() > 0, true)
+				equal(t, "calls", bank.calls.Load(), 10)
+				equal(t, "holds", activeHolds(t, s), "circuit t")
+			})
 		})
-		time.Sleep(55 * time.Second)
-		equal(t, "calls", bank.calls.Load(), 10)
-		equal(t, "holds", activeHolds(t, s), "circuit t")
-	})
+	}
 }

@@ -76,7 +76,7 @@ func (r *Record) refund(reply wire.Reply, a Arrival, m Moment) Step {
 
 // late handles the result of an attempt that has lost its lease.
 func (r *Record) late(claim Claim, reply wire.Reply, m Moment) Step {
-	if reply.Fate != wire.Reported || !r.Exists(m.Now) {
+	if reply.Fate != wire.Reported && reply.Fate != wire.Undelivered || !r.Exists(m.Now) {
 		return r.leave(m)
 	}
 	if reply.Outcome == job.OutcomeSucceeded && r.Claim.Token == claim.Token {

@@ -163,7 +163,7 @@ func TestAFunctionErrorKeepsItsTypeAndMessage(t *testing.T) {
 			{"errorString", "from plain Go", failed},
 			{"ValueError", `{"class":"Permanent","message":"quoted"}`, failed},
 			{"RuntimeError", "Task timed out after 3.00 seconds", failed},
-			{"Runtime.InvalidEntrypoint", "no bootstrap", failed},
+			{"Runtime.InvalidEntrypoint", "no bootstrap", verdict{wire.Undelivered, job.OutcomeFailed, failure.Unclassified}},
 			{"Sandbox.Timedout", "Task timed out after 3.00 seconds", timeout},
 			{"Sandbox.Timeout", "timed out", timeout},
 			{"", "2027-01-05T09:00:00.000Z 1f Task timed out after 3.00 seconds", timeout},

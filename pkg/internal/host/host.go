@@ -88,7 +88,7 @@ func (h *Host) Run(ctx context.Context, request wire.Request) Result {
 	a := attempt{host: h, claim: request.Claim, started: started, windDown: margin(ctx, started) / 4}
 	a.deadline = deadline(ctx, started, handler.Policy(), request.Claim)
 	if a.tooLate() {
-		return Result{Reply: wire.Failure(wire.Reported, failure.Unclassified, "the train was not started: its deadline had passed")}
+		return Result{Reply: wire.Failure(wire.Undelivered, failure.Unclassified, "the train was not started: its deadline had passed")}
 	}
 
 	config := run.Config{

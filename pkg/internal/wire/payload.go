@@ -23,6 +23,7 @@ type Payload struct {
 type detailOnWire struct {
 	failure.Detail
 	UnknownTrain bool `json:"unknownTrain,omitempty"`
+	NotStarted   bool `json:"notStarted,omitempty"`
 }
 
 // Payload returns a failed reply as a function error.
@@ -31,7 +32,7 @@ func (r Reply) Payload() Payload {
 	if r.Outcome == job.OutcomeFailed {
 		kind = string(r.Detail.Class)
 	}
-	return Payload{TypePrefix + kind, string(text.MustJSON(detailOnWire{r.Detail, r.Fate == NoSuchTrain}))}
+	return Payload{TypePrefix + kind, string(text.MustJSON(detailOnWire{r.Detail, r.Fate == NoSuchTrain, r.Fate == Undelivered}))}
 }
 
 // ReadPayload reads a function error: Shunt's, another runtime's, or the platform's own.
@@ -70,8 +71,12 @@ func (r *Reply) readOurs(kind string, p Payload) {
 	if r.Outcome != job.OutcomeCancelled && !r.Detail.Class.Valid() {
 		r.Detail.Class, r.Detail.Type = failure.Unclassified, cmp.Or(r.Detail.Type, p.Type)
 	}
-	if d.UnknownTrain && r.Outcome == job.OutcomeFailed {
+	switch {
+	case r.Outcome != job.OutcomeFailed:
+	case d.UnknownTrain:
 		r.Fate = NoSuchTrain
+	case d.NotStarted:
+		r.Fate = Undelivered
 	}
 }
 
@@ -93,6 +98,7 @@ func (r *Reply) readPlatform(p Payload) {
 	case p.Type == "Function.ResponseSizeTooLarge":
 		r.Detail.Class = failure.Permanent
 	case slices.Contains(neverStarted, p.Type):
+		r.Fate = Undelivered
 	case family != p.Type && slices.Contains([]string{"Runtime", "Sandbox", "Extension", "Function", "Lambda"}, family),
 		p.Type == "" && (strings.Contains(p.Message, "Runtime exited") || strings.Contains(p.Message, "Process exited")):
 		r.Outcome = job.OutcomeZombie
