@@ -1,6 +1,7 @@
 package admin_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"strings"
@@ -90,7 +91,7 @@ func TestAWSsOwnRedriveRequeuesOnlyWhatNeedsNoInspection(t *testing.T) {
 			t.Errorf("got %+v", j)
 		}
 		s.Expect(bad, job.FatalError, 1)
-		if letters := s.Messages(fakeaws.DeadLetterQueue); len(letters) != 1 || letters[0].Body != body {
+		if letters := s.Messages(fakeaws.DeadLetterQueue); len(letters) != 1 || !bytes.Equal(letters[0].Body, body) {
 			t.Errorf("the DLQ has %+v, want only the letter that needs inspection", letters)
 		}
 	})

@@ -76,7 +76,7 @@ func benchmark(b *testing.B, mode stacktest.Mode, handler train.Handler, size in
 	}))
 	const one, placeholder = `{"SKU":"A-1042","Quantity":3,"Note":"leave it with the neighbours"},`, "########"
 	body := `{"train":"t","id":"` + placeholder + `","input":[` + strings.Repeat(one, size/len(one)) + `{}]}`
-	cloud.Send(fakeaws.JobQueue, queue.Message{Body: body})
+	cloud.Send(fakeaws.JobQueue, queue.Message{Body: []byte(body)})
 	event := stacktest.Event(cloud.Receive(fakeaws.JobQueue, 1, time.Hour)...)
 	id := event[strings.Index(string(event), placeholder):][:0] // appending to it overwrites the placeholder
 

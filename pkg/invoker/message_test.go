@@ -39,7 +39,7 @@ func TestAnUnreadableMessageDiesAtOnceWithItsBodyAndTheCause(t *testing.T) {
 			s.Deploy(script("t", defaults))
 			j := s.Expect(s.SendBody(body), job.FatalError, 0)
 			mentions(t, s.Letter(j.ID).Message, cause)
-			equal(t, "the letter's body", s.Letter(j.ID).SQS.Body, body)
+			equal(t, "the letter's body", string(s.Letter(j.ID).SQS.Body), body)
 			equal(t, "the stored body", j.Body, body)
 
 			stacktest.Must(s.Admin.Requeue(t.Context(), j.ID, admin.RequeueOptions{Inspected: true}))
@@ -112,7 +112,7 @@ func TestAMessageOfTheLargestSizeIsStampedStoredAndRequeued(t *testing.T) {
 		s.Deploy(script("t", defaults, errPermanent, nil))
 		input := quoted(job.MaxQueuedBytes - len(`{"train":"t","input":}`))
 		j := s.Expect(s.SendBody(`{"train":"t","input":`+input+`}`), job.FatalError, 1)
-		equal(t, "the letter's body", s.Letter(j.ID).SQS.Body, `{"shuntRef":{"id":"`+j.ID+`","generation":1}}`)
+		equal(t, "the letter's body", string(s.Letter(j.ID).SQS.Body), `{"shuntRef":{"id":"`+j.ID+`","generation":1}}`)
 		equal(t, "input", string(j.Input), input)
 		stacktest.Must(s.Admin.Requeue(t.Context(), j.ID, admin.RequeueOptions{Inspected: true}))
 		equal(t, "output", string(s.Expect(j.ID, job.Succeeded, 2).Output), input)
@@ -127,9 +127,9 @@ func TestAMessageWithTenAttributesKeepsThoseThatFit(t *testing.T) {
 			attributes[fmt.Sprint("a", i)] = queue.Attribute{Type: "Number.int", String: fmt.Sprint(i)}
 		}
 		const body = "{ \"train\": \"t\",\r\n  \"input\": \"\\u00e9\" }\n"
-		id := s.Expect(s.Send(fakeaws.JobQueue, queue.Message{Body: body, Attributes: attributes}), job.FatalError, 1).ID
+		id := s.Expect(s.Send(fakeaws.JobQueue, queue.Message{Body: []byte(body), Attributes: attributes}), job.FatalError, 1).ID
 		letter := s.Letter(id).SQS
-		equal(t, "body", letter.Body, body)
+		equal(t, "body", string(letter.Body), body)
 		kept, fitting := maps.Clone(letter.Attributes), maps.Clone(attributes)
 		maps.DeleteFunc(kept, func(name string, _ queue.Attribute) bool { return strings.HasPrefix(name, "shunt.") })
 		maps.DeleteFunc(fitting, func(name string, _ queue.Attribute) bool { return name >= "a8" })
@@ -180,7 +180,7 @@ func TestAFIFOQueueIsRefusedAndNothingIsDeleted(t *testing.T) {
 	remote(t, func(t *testing.T, s *stack) {
 		s.Deploy(script("t", defaults))
 		for _, function := range []string{"invoker", "deadletter"} {
-			output, failed := s.Invoke(function, stacktest.Event(queue.Message{ID: "m", Queue: "jobs.fifo", Body: `{"train":"t","input":1}`}))
+			output, failed := s.Invoke(function, stacktest.Event(queue.Message{ID: "m", Queue: "jobs.fifo", Body: []byte(`{"train":"t","input":1}`)}))
 			if failed == nil {
 				t.Fatalf("the %s answered %s", function, output)
 			}
@@ -199,17 +199,17 @@ func TestABoundQueueTakesExistingProducersBodies(t *testing.T) {
 		eachMode(t, func(t *testing.T, s *stack) {
 			s.Env["SHUNT_BINDINGS"] = binding
 			s.Deploy(script("t", defaults, errTransient, errPermanent, nil))
-			id := s.Send(stacktest.BoundQueue, queue.Message{Body: c.body})
+			id := s.Send(stacktest.BoundQueue, queue.Message{Body: []byte(c.body)})
 			if c.id != "" {
 				id = c.id
 			}
 			j := s.Expect(id, job.FatalError, 2)
 			equal(t, "the retry came from the bound queue in time", j.Attempts[1].StartedAt.Sub(j.CreatedAt) < 4*time.Second, true)
-			equal(t, "the letter's body", s.Letter(id).SQS.Body, c.body)
+			equal(t, "the letter's body", string(s.Letter(id).SQS.Body), c.body)
 			stacktest.Must(s.Admin.Requeue(t.Context(), id, admin.RequeueOptions{Inspected: true}))
 			equal(t, "output", string(s.Expect(id, job.Succeeded, 3).Output), `{"train":1}`)
 
-			s.Expect(s.Send(stacktest.BoundQueue, queue.Message{Body: c.foreign}), job.FatalError, 0)
+			s.Expect(s.Send(stacktest.BoundQueue, queue.Message{Body: []byte(c.foreign)}), job.FatalError, 0)
 			s.Send(stacktest.BoundQueue, queue.Ref{ID: id, Generation: 2}.Message())
 			time.Sleep(time.Second)
 			equal(t, "messages left", len(s.Messages(stacktest.BoundQueue)), 0)

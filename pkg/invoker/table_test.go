@@ -104,7 +104,7 @@ func TestWithNoTableAtTheSettleTheWriteIsRetriedWhileTheInvocationLasts(t *testi
 func TestAnInvokerShortOfTimeHandsTheMessageBackUnspent(t *testing.T) {
 	eachMode(t, func(t *testing.T, s *stack) {
 		s.Deploy(script("t", train.Policy{Attempts: 1}))
-		id := s.Send(fakeaws.JobQueue, queue.Message{Body: `{"train":"t","input":1}`, Delay: time.Hour})
+		id := s.Send(fakeaws.JobQueue, queue.Message{Body: []byte(`{"train":"t","input":1}`), Delay: time.Hour})
 		m, _ := s.Redeliver(fakeaws.JobQueue, id, time.Hour)
 		output, _ := s.InvokeWithin(30*time.Second, "invoker", stacktest.Event(m))
 		equal(t, "response", string(output), `{"batchItemFailures":[{"itemIdentifier":"`+id+`"}]}`)
@@ -144,7 +144,7 @@ func stall(s *stack, d time.Duration) string {
 		}
 		return out, err
 	})
-	id := s.Send(fakeaws.JobQueue, queue.Message{Body: `{"train":"t","input":1}`, Delay: time.Hour})
+	id := s.Send(fakeaws.JobQueue, queue.Message{Body: []byte(`{"train":"t","input":1}`), Delay: time.Hour})
 	m, _ := s.Redeliver(fakeaws.JobQueue, id, time.Hour)
 	_, _ = s.InvokeWithin(time.Hour, "invoker", stacktest.Event(m))
 	return id

@@ -76,7 +76,7 @@ func (p *Producer) prepare(m job.Message) (string, queue.Message, error) {
 	if len(body) > job.MaxQueuedBytes {
 		err = fmt.Errorf("the message has %d bytes, and SQS's limit is %d", len(body), job.MaxQueuedBytes)
 	}
-	return m.ID, queue.Message{Body: string(body)}, err
+	return m.ID, queue.Message{Body: body}, err
 }
 
 // PartialError lists the jobs that EnqueueAll could not send. All others were sent.

@@ -44,10 +44,10 @@ func TestAMessageThatSQSRedroveIsStampedAndStaysTheSameJob(t *testing.T) {
 		s.Deploy(healthy)
 		s.Refuse(24*time.Hour, "invoker", "Query")
 		const body = `{"train": "t", "input": 1}`
-		id := s.Send(fakeaws.JobQueue, queue.Message{Body: body, Attributes: queue.Attributes{"trace": {Type: "String", String: "7"}}})
+		id := s.Send(fakeaws.JobQueue, queue.Message{Body: []byte(body), Attributes: queue.Attributes{"trace": {Type: "String", String: "7"}}})
 		s.Skip(3 * time.Hour)
 		s.Expect(id, job.MaxRetriesExceeded, 0)
-		if l := s.Letter(id); l.SQS.Body != body || l.SQS.Attributes["trace"].String != "7" || !strings.Contains(l.Message, "SQS redrove") {
+		if l := s.Letter(id); string(l.SQS.Body) != body || l.SQS.Attributes["trace"].String != "7" || !strings.Contains(l.Message, "SQS redrove") {
 			t.Errorf("got the letter %+v", l)
 		}
 		s.Intercept(nil)
@@ -60,9 +60,9 @@ func TestAMessageThatSQSRedroveIsStampedAndStaysTheSameJob(t *testing.T) {
 func TestARedrivenMessageDiesOfItsOwnCauseIfItHasOne(t *testing.T) {
 	run(t, func(t *testing.T, s *stack) {
 		s.Deploy(healthy)
-		s.Expect(redrive(s, queue.Message{Body: "not JSON"}), job.FatalError, 0)
+		s.Expect(redrive(s, queue.Message{Body: []byte("not JSON")}), job.FatalError, 0)
 		stacktest.Must(s.Admin.Cancel(t.Context(), "unwanted"))
-		redrive(s, queue.Message{Body: `{"train":"t","input":1,"id":"unwanted"}`})
+		redrive(s, queue.Message{Body: []byte(`{"train":"t","input":1,"id":"unwanted"}`)})
 		s.Expect("unwanted", job.Cancelled, 0)
 	})
 }
@@ -71,7 +71,7 @@ func TestARedrivenMessageIsReadByItsQueuesBinding(t *testing.T) {
 	run(t, func(t *testing.T, s *stack) {
 		s.Env["SHUNT_BINDINGS"] = fakeaws.JobQueue + "=t,eventbridge"
 		s.Deploy(healthy)
-		redrive(s, queue.Message{Body: `{"id":"e-1","detail":[1]}`})
+		redrive(s, queue.Message{Body: []byte(`{"id":"e-1","detail":[1]}`)})
 		if j := s.Expect("e-1", job.MaxRetriesExceeded, 0); j.Train != "t" || string(j.Input) != "[1]" {
 			t.Errorf("got %+v", j)
 		}
@@ -89,7 +89,7 @@ func TestARedriveLeavesAloneAJobThatIsFinishedParkedOrRunning(t *testing.T) {
 		} {
 			s.SendBody(body)
 			time.Sleep(time.Second)
-			redrive(s, queue.Message{Body: body})
+			redrive(s, queue.Message{Body: []byte(body)})
 			defer s.Expect(id, job.Succeeded, 1)
 		}
 		if n := len(s.Messages(fakeaws.RedriveQueue)) + len(s.Messages(fakeaws.DeadLetterQueue)); n != 0 {
@@ -102,7 +102,7 @@ func TestARedrivenMessageWaitsWhileTheTableIsDown(t *testing.T) {
 	run(t, func(_ *testing.T, s *stack) {
 		s.Deploy(healthy)
 		s.Refuse(time.Hour, "deadletter", "GetItem", "PutItem")
-		s.Expect(redrive(s, queue.Message{Body: `{"train":"t","input":1}`}), job.MaxRetriesExceeded, 0)
+		s.Expect(redrive(s, queue.Message{Body: []byte(`{"train":"t","input":1}`)}), job.MaxRetriesExceeded, 0)
 	})
 }
 
@@ -203,7 +203,7 @@ func TestAnIdleReaperNeverPollsTheDLQ(t *testing.T) {
 	run(t, func(t *testing.T, s *stack) {
 		s.Deploy(healthy)
 		kept, discarded := s.Expect(s.SendBody("{"), job.FatalError, 0).ID, s.Expect(s.SendBody("}"), job.FatalError, 0).ID
-		s.Send(fakeaws.DeadLetterQueue, queue.Message{Body: "someone else's"})
+		s.Send(fakeaws.DeadLetterQueue, queue.Message{Body: []byte("someone else's")})
 		polls := func() int {
 			s.TakeUsage()
 			time.Sleep(5 * time.Minute)

@@ -90,7 +90,7 @@ func (w *Worker) Invoke(ctx context.Context, payload []byte) ([]byte, error) {
 
 func (w *Worker) answer(ctx context.Context, payload []byte) ([]byte, *wire.Payload) {
 	fields, err := fastjson.Fields(payload)
-	request, invalid := wire.ReadRequest(fields)
+	request, invalid := wire.ReadRequest(fields, fastjson.Unmarshal)
 	if err = cmp.Or(err, invalid); err != nil {
 		reply := wire.Failure(wire.Reported, failure.Permanent, "the request cannot be read: %v", err)
 		w.logger.WarnContext(ctx, "request refused", "error", reply.Detail.Message)

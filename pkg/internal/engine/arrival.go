@@ -32,7 +32,7 @@ func arrivalOf(m job.Message, original envelope.Original) arrival {
 }
 
 func (e *Engine) open(m queue.Message) (job.Message, *queue.Ref, envelope.Original, error) {
-	original := envelope.Original{Binding: e.Bindings[m.Source], Attributes: m.Attributes, Body: []byte(m.Body)}
+	original := envelope.Original{Binding: e.Bindings[m.Source], Attributes: m.Attributes, Body: m.Body}
 	message, ref, err := original.Binding.Open(original.Body)
 	return message, ref, original, err
 }

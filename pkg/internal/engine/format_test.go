@@ -82,10 +82,10 @@ func TestWhatIsStoredKeepsItsFormat(t *testing.T) {
 		}
 		ctx, weigh := e.Weigh(ctx)
 		for _, m := range []queue.Message{
-			{Body: `{"train":"pay","id":"succeeded","input":1}`},
-			{Body: `{"train":"pay","id":"waiting","input":` + long + `,"taskToken":"token"}`},
-			{Body: `{"train":"pay","id":"requeued","input":3}`},
-			{Body: `{"Type":"Notification","MessageId":"dead","Message":"4"}`, Source: "topic", Attributes: queue.Attributes{"trace": {Type: "String", String: "7"}}},
+			{Body: []byte(`{"train":"pay","id":"succeeded","input":1}`)},
+			{Body: []byte(`{"train":"pay","id":"waiting","input":` + long + `,"taskToken":"token"}`)},
+			{Body: []byte(`{"train":"pay","id":"requeued","input":3}`)},
+			{Body: []byte(`{"Type":"Notification","MessageId":"dead","Message":"4"}`), Source: "topic", Attributes: queue.Attributes{"trace": {Type: "String", String: "7"}}},
 		} {
 			e.Deliver(ctx, m)
 		}
@@ -117,7 +117,7 @@ func take(cloud *fakeaws.Cloud) (s snapshot) {
 	}
 	for name, into := range map[string]*[]stored{fakeaws.JobQueue: &s.Jobs, fakeaws.DeadLetterQueue: &s.Letters} {
 		for _, m := range cloud.Messages(name) {
-			*into = append(*into, stored{m.Body, m.Attributes})
+			*into = append(*into, stored{string(m.Body), m.Attributes})
 		}
 	}
 	return s
@@ -139,7 +139,7 @@ func (s snapshot) restore(t *testing.T, cloud *fakeaws.Cloud) {
 	}
 	for name, messages := range map[string][]stored{fakeaws.JobQueue: s.Jobs, fakeaws.DeadLetterQueue: s.Letters} {
 		for _, m := range messages {
-			cloud.Send(name, queue.Message{Body: m.Body, Attributes: m.Attributes})
+			cloud.Send(name, queue.Message{Body: []byte(m.Body), Attributes: m.Attributes})
 		}
 	}
 }

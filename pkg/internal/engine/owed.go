@@ -63,7 +63,7 @@ func (e *Engine) sendLetter(ctx context.Context, r *decide.Record) error {
 	if err != nil {
 		return err
 	}
-	message := queue.Message{Body: string(original.Body), Attributes: original.Attributes}
+	message := queue.Message{Body: original.Body, Attributes: original.Attributes}
 	return e.DeadLetters.Send(ctx, queue.Letter(message, r.Reason, r.Stamp()))
 }
 

@@ -31,9 +31,11 @@ func scramble(x uint64) uint64 {
 }
 
 type scanner struct {
-	doc    []byte
-	at     int
-	digits []byte // reused from number to number
+	doc []byte
+	at  int
+	// escape is where the next backslash is, or was when that was last looked for.
+	escape  int
+	scratch []byte
 }
 
 // next skips spaces and separators, which say nothing in valid JSON, and returns the byte that follows.
@@ -72,23 +74,26 @@ func (s *scanner) value() (sum uint64) {
 func (s *scanner) text() uint64 {
 	start := s.at
 	s.at += 1 + bytes.IndexByte(s.doc[start+1:], '"') + 1
-	if content := s.doc[start+1 : s.at-1]; bytes.IndexByte(content, '\\') < 0 {
-		return xxhash.Sum64(content)
+	if s.escape <= start {
+		before, _, _ := bytes.Cut(s.doc[start:], []byte{'\\'})
+		s.escape = start + len(before)
 	}
-	for s.at = start + 1; s.doc[s.at] != '"'; s.at++ {
+	if s.escape >= s.at {
+		return xxhash.Sum64(s.doc[start+1 : s.at-1])
+	}
+	for s.at = s.escape; s.doc[s.at] != '"'; s.at++ {
 		if s.doc[s.at] == '\\' {
 			s.at++
 		}
 	}
 	s.at++
-	var content string
-	_ = fastjson.Unmarshal(s.doc[start:s.at], &content) // it is valid
-	return xxhash.Sum64String(content)
+	s.scratch = fastjson.AppendUnquoted(s.scratch[:0], s.doc[start:s.at])
+	return xxhash.Sum64(s.scratch)
 }
 
 // number hashes the significant digits and the power of ten, so that 1.50 is 15e-1 and nothing is rounded.
 func (s *scanner) number() uint64 {
-	s.digits = s.digits[:0]
+	s.scratch = s.scratch[:0]
 	var sign, power, step int64
 	// The characters from '-' to '9' are the digits, the point, and a slash that cannot stand here.
 	for ; s.at < len(s.doc) && '-' <= s.doc[s.at] && s.doc[s.at] <= '9'; s.at++ {
@@ -98,7 +103,7 @@ func (s *scanner) number() uint64 {
 		case '.':
 			step = -1
 		default:
-			s.digits, power = append(s.digits, c), power+step
+			s.scratch, power = append(s.scratch, c), power+step
 		}
 	}
 	if s.at < len(s.doc) && s.doc[s.at]|0x20 == 'e' {
@@ -107,7 +112,7 @@ func (s *scanner) number() uint64 {
 		exponent, _ := strconv.ParseInt(string(rest[:length]), 10, 48) // one out of range comes back as the nearest
 		power, s.at = power+exponent, s.at+1+length
 	}
-	digits := s.digits
+	digits := s.scratch
 	for len(digits) > 0 && digits[0] == '0' {
 		digits = digits[1:]
 	}

@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -139,16 +140,27 @@ func (r *rules) ResolveEndpoint(_ context.Context, region *string) (e endpoints.
 	return e, nil
 }
 
-func TestAnEndpointIsRememberedUntilItsParametersChange(t *testing.T) {
+func TestAnEndpointIsRememberedAndAnErrorIsNot(t *testing.T) {
 	r := &rules{}
 	resolver := environ.Remember[*string](r)
 	for _, step := range []struct {
 		region string
 		asked  int
-	}{{"north", 1}, {"north", 1}, {"south", 2}, {"", 3}, {"", 4}, {"south", 4}} {
+	}{{"", 1}, {"", 2}, {"north", 3}, {"north", 3}} {
 		e, err := resolver.ResolveEndpoint(t.Context(), &step.region)
 		if e.URI.Host != step.region || (err != nil) != (step.region == "") || r.asked != step.asked {
 			t.Errorf("%+v: got %q, %v, having asked %d times", step, e.URI.Host, err, r.asked)
+		}
+	}
+}
+
+func TestARedirectTakesNoCredentialsElsewhere(t *testing.T) {
+	elsewhere := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("it was followed") }))
+	defer elsewhere.Close()
+	for _, status := range []int{http.StatusFound, http.StatusTemporaryRedirect} {
+		env, _ := serve(t, http.RedirectHandler(elsewhere.URL, status).ServeHTTP)
+		if _, err := env.Store(env.AWS(nil)).Get(t.Context(), "a"); err == nil || !strings.Contains(err.Error(), strconv.Itoa(status)) {
+			t.Errorf("%d: got %v", status, err)
 		}
 	}
 }

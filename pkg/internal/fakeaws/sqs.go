@@ -18,8 +18,8 @@ import (
 var errRefused = errors.New("InvalidParameterValue: the message's size, characters, attributes or delay are beyond SQS's limits")
 
 func (c *Cloud) accept(url, body *string, attributes map[string]types.MessageAttributeValue, delay int32) (*string, error) {
-	m := queue.Message{Body: *body, Attributes: queue.AttributesOf(attributes), Delay: time.Duration(delay) * time.Second}
-	texts := []string{m.Body}
+	m := queue.Message{Body: []byte(*body), Attributes: queue.AttributesOf(attributes), Delay: time.Duration(delay) * time.Second}
+	texts := []string{*body}
 	for _, a := range m.Attributes {
 		if a.Binary == nil {
 			texts = append(texts, a.String)
@@ -57,7 +57,7 @@ func (c *Cloud) sendBatch(in *sqs.SendMessageBatchInput) (*sqs.SendMessageBatchO
 func (c *Cloud) receiveMessage(in *sqs.ReceiveMessageInput) *sqs.ReceiveMessageOutput {
 	out := &sqs.ReceiveMessageOutput{}
 	for _, m := range c.receive(queue.NameOf(*in.QueueUrl), int(in.MaxNumberOfMessages), time.Duration(in.VisibilityTimeout)*time.Second) {
-		out.Messages = append(out.Messages, types.Message{MessageId: &m.ID, ReceiptHandle: &m.Receipt, Body: &m.Body, MessageAttributes: m.Attributes.SDK()})
+		out.Messages = append(out.Messages, types.Message{MessageId: &m.ID, ReceiptHandle: &m.Receipt, Body: new(string(m.Body)), MessageAttributes: m.Attributes.SDK()})
 	}
 	return out
 }

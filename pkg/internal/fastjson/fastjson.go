@@ -6,12 +6,13 @@
 package fastjson
 
 import (
+	"bytes"
 	"strings"
 
 	gojson "github.com/goccy/go-json"
+	"github.com/goccy/go-json/jsontext"
 
 	"github.com/shunt/shunt/pkg/internal/run"
-	"github.com/shunt/shunt/pkg/job"
 )
 
 // Unmarshal is json.Unmarshal.
@@ -20,12 +21,19 @@ func Unmarshal(doc []byte, v any) error { return gojson.Unmarshal(doc, v) }
 // Valid is json.Valid.
 func Valid(doc []byte) bool { return gojson.Valid(doc) }
 
-// Fields decodes a JSON object. If doc is not one, the error is job.Parse's, which names the cause.
-func Fields(doc []byte) (fields job.Fields, err error) {
-	if Unmarshal(doc, &fields) != nil {
-		_, err = job.Parse(doc)
-	}
-	return fields, err
+// Text is the content of a JSON string. A long one leaves a third of the garbage that a string does.
+type Text []byte
+
+// UnmarshalText keeps a copy of content.
+func (t *Text) UnmarshalText(content []byte) error {
+	*t = bytes.Clone(content)
+	return nil
+}
+
+// AppendUnquoted appends the content of a valid JSON string to dst.
+func AppendUnquoted(dst, quoted []byte) []byte {
+	dst, _ = jsontext.AppendUnquote(dst, quoted) // it reports invalid UTF-8, having replaced it as Unmarshal does
+	return dst
 }
 
 // Codec gives the same results as run.StandardCodec.

@@ -8,6 +8,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -19,7 +20,7 @@ import (
 var targets = []reflect.Type{
 	reflect.TypeFor[payment](), reflect.TypeFor[[]payment](), reflect.TypeFor[any](), reflect.TypeFor[map[string]any](),
 	reflect.TypeFor[job.Fields](), reflect.TypeFor[json.RawMessage](), reflect.TypeFor[struct{}](),
-	reflect.TypeFor[string](), reflect.TypeFor[int64](), reflect.TypeFor[float64](),
+	reflect.TypeFor[string](), reflect.TypeFor[fastjson.Text](), reflect.TypeFor[int64](), reflect.TypeFor[float64](),
 }
 
 // disagreement returns the ways in which the two libraries differ over doc. The words of an error may differ.
@@ -33,6 +34,7 @@ func disagreement(doc []byte) (err error) {
 			err = errors.Join(err, decodeBoth(doc, target, fastjson.Codec.Unmarshal, run.StandardCodec.Unmarshal))
 		}
 	}
+	err = errors.Join(err, splitBoth(doc), unquoteBoth(doc))
 	return errors.Join(err, encodeBoth(string(doc)), encodeBoth(json.RawMessage(doc)), encodeBoth(memo{string(doc)}), encodeBoth(json.Number(doc)))
 }
 
@@ -51,6 +53,27 @@ func decodeBoth(doc []byte, target reflect.Type, fast, standard func([]byte, any
 	default:
 		return encodeBoth(want.Elem().Interface())
 	}
+}
+
+func splitBoth(doc []byte) error {
+	var want job.Fields
+	isObject := json.Unmarshal(doc, &want) == nil && want != nil
+	got, err := fastjson.Fields(bytes.Clone(doc))
+	if (err == nil) != isObject || isObject && !reflect.DeepEqual(got, want) {
+		return fmt.Errorf("Fields: got %q (%v), want %q", got, err, want) //nolint:errorlint // it may be nil
+	}
+	return nil
+}
+
+func unquoteBoth(doc []byte) error {
+	var want string
+	if json.Unmarshal(doc, &want) != nil || doc[0] != '"' || doc[len(doc)-1] != '"' {
+		return nil
+	}
+	if got := fastjson.AppendUnquoted(nil, doc); string(got) != want {
+		return fmt.Errorf("AppendUnquoted: got %q, want %q", got, want)
+	}
+	return nil
 }
 
 // forSQS is how StandardCodec spells two characters that SQS refuses. An output never goes there.
@@ -94,7 +117,7 @@ var hardCases = []string{
 }
 
 func TestAgreesWithTheStandardLibraryOnHardCases(t *testing.T) {
-	for _, doc := range hardCases {
+	for _, doc := range slices.Concat(hardCases, scalars) {
 		if err := disagreement([]byte(doc)); err != nil {
 			t.Errorf("%q\n%v", doc, err)
 		}
@@ -138,11 +161,20 @@ func TestRefusesToEncodeWhatTheStandardLibraryRefuses(t *testing.T) {
 }
 
 func TestFieldsNamesTheCauseAsParseDoes(t *testing.T) {
-	for _, doc := range []string{`{"train":"a","input":{"a":}}`, `[]`, `"text"`, ``} {
+	for _, doc := range []string{`{"train":"a","input":{"a":}}`, `[]`, `"text"`, `null`, `{} {}`, ``} {
 		_, want := job.Parse([]byte(doc))
 		if _, err := fastjson.Fields([]byte(doc)); err == nil || err.Error() != want.Error() {
 			t.Errorf("%q: got %v, want %v", doc, err, want)
 		}
+	}
+}
+
+func TestFieldsLeavesItsDocumentAsItWas(t *testing.T) {
+	const original = `{"tr\u0061in": "a", "input": [1], "id": 2}`
+	doc := []byte(original)
+	fields, err := fastjson.Fields(doc)
+	if grown := append(fields["input"], "!"...); err != nil || string(grown) != "[1]!" || string(doc) != original {
+		t.Errorf("got %s and %v, from what is now %s", grown, err, doc)
 	}
 }
 

@@ -19,7 +19,7 @@ type event struct {
 	Records []struct {
 		MessageID     string           `json:"messageId"`
 		ReceiptHandle string           `json:"receiptHandle"`
-		Body          string           `json:"body"`
+		Body          fastjson.Text    `json:"body"`
 		Queue         string           `json:"eventSourceARN"`
 		Attributes    queue.Attributes `json:"messageAttributes"`
 		System        struct {

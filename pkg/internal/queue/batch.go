@@ -41,7 +41,7 @@ func (q Queue) SendAll(ctx context.Context, messages []Message, parallel int) []
 		copy(errs[starts[n]:], inBatch(ctx, q, batch,
 			func(id *string, m Message) types.SendMessageBatchRequestEntry {
 				return types.SendMessageBatchRequestEntry{
-					Id: id, MessageBody: &m.Body, MessageAttributes: m.Attributes.SDK(), DelaySeconds: seconds(min(m.Delay, maxDelay)),
+					Id: id, MessageBody: new(string(m.Body)), MessageAttributes: m.Attributes.SDK(), DelaySeconds: seconds(min(m.Delay, maxDelay)),
 				}
 			},
 			func(ctx context.Context, entries []types.SendMessageBatchRequestEntry) ([]types.BatchResultErrorEntry, error) {

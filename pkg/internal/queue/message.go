@@ -2,6 +2,7 @@
 package queue
 
 import (
+	"bytes"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -15,7 +16,7 @@ import (
 
 // Message is an SQS message.
 type Message struct {
-	Body       string
+	Body       []byte
 	Attributes Attributes
 	// Delay applies to a message that is sent.
 	Delay time.Duration
@@ -62,7 +63,7 @@ const RefKey = "shuntRef"
 
 // Message returns the reference as a message.
 func (r Ref) Message() Message {
-	return Message{Body: string(text.MustJSON(map[string]Ref{RefKey: r}))}
+	return Message{Body: text.MustJSON(map[string]Ref{RefKey: r})}
 }
 
 // Stamp returns the job that a dead letter belongs to, and whether the message is one.
@@ -98,8 +99,8 @@ func Letter(original Message, reason job.Reason, stamp job.Stamp) Message {
 	return letter
 }
 
-func sendable(body string) bool {
-	return body != "" && utf8.ValidString(body) && !strings.ContainsFunc(body, func(r rune) bool {
+func sendable(body []byte) bool {
+	return len(body) > 0 && utf8.Valid(body) && !bytes.ContainsFunc(body, func(r rune) bool {
 		return r < ' ' && r != '\t' && r != '\n' && r != '\r' || r == 0xFFFE || r == 0xFFFF
 	})
 }

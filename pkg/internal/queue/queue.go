@@ -80,7 +80,7 @@ func (q Queue) Send(ctx context.Context, m Message) error {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	_, err := q.API.SendMessage(ctx, &sqs.SendMessageInput{
-		QueueUrl: &q.URL, MessageBody: &m.Body, MessageAttributes: m.Attributes.SDK(), DelaySeconds: seconds(min(m.Delay, maxDelay)),
+		QueueUrl: &q.URL, MessageBody: new(string(m.Body)), MessageAttributes: m.Attributes.SDK(), DelaySeconds: seconds(min(m.Delay, maxDelay)),
 	})
 	return err
 }
@@ -101,7 +101,7 @@ func (q Queue) Receive(ctx context.Context, hide time.Duration) ([]Message, erro
 	for i, m := range out.Messages {
 		messages[i] = Message{
 			ID: aws.ToString(m.MessageId), Receipt: aws.ToString(m.ReceiptHandle),
-			Body: aws.ToString(m.Body), Attributes: AttributesOf(m.MessageAttributes),
+			Body: []byte(aws.ToString(m.Body)), Attributes: AttributesOf(m.MessageAttributes),
 		}
 	}
 	return messages, nil

@@ -1,6 +1,7 @@
 package queue_test
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"strings"
@@ -62,7 +63,7 @@ func batchesFit(t *testing.T, q queue.Queue) {
 	var sent []queue.Message
 	var want, got []int
 	for i, size := range slices.Concat(slices.Repeat([]int{10}, 23), []int{600_000, 600_000, job.MaxQueuedBytes - 25, 10}) {
-		sent, want = append(sent, queue.Message{Body: strings.Repeat("x", size+i)}), append(want, size+i)
+		sent, want = append(sent, queue.Message{Body: []byte(strings.Repeat("x", size+i))}), append(want, size+i)
 	}
 	check(t, q.SendAll(t.Context(), sent, 2)...)
 	for _, m := range take(t, q, len(sent)) {
@@ -74,9 +75,9 @@ func batchesFit(t *testing.T, q queue.Queue) {
 }
 
 func visibilityWorks(t *testing.T, q queue.Queue) {
-	check(t, q.Send(t.Context(), queue.Message{Body: "now"}), q.Send(t.Context(), queue.Message{Body: "later", Delay: time.Hour}))
+	check(t, q.Send(t.Context(), queue.Message{Body: []byte("now")}), q.Send(t.Context(), queue.Message{Body: []byte("later"), Delay: time.Hour}))
 	first, err := q.Receive(t.Context(), time.Minute)
-	if check(t, err); len(first) != 1 || first[0].Body != "now" {
+	if check(t, err); len(first) != 1 || string(first[0].Body) != "now" {
 		t.Fatalf("got %+v", first)
 	}
 	check(t, q.Hide(t.Context(), 72*time.Hour, first[0].Receipt), q.Hide(t.Context(), 0, first[0].Receipt))
@@ -94,17 +95,18 @@ func lettersAreAccepted(t *testing.T, q queue.Queue) {
 		ten[fmt.Sprint("a", i)] = queue.Attribute{Type: "Binary.x", Binary: []byte{byte(i)}}
 	}
 	originals := []queue.Message{
-		{Body: "{}", Attributes: ten},
-		{Body: strings.Repeat("x", job.MaxQueuedBytes)},
-		{Body: strings.Repeat("x", job.MaxQueuedBytes-2000), Attributes: queue.Attributes{"a": {Type: "String", String: strings.Repeat("x", 1990)}}},
+		{Body: []byte("{}"), Attributes: ten},
+		{Body: []byte(strings.Repeat("x", job.MaxQueuedBytes))},
+		{Body: []byte(strings.Repeat("x", job.MaxQueuedBytes-2000)), Attributes: queue.Attributes{"a": {Type: "String", String: strings.Repeat("x", 1990)}}},
 	}
 	for _, s := range awkward.Strings {
-		originals = append(originals, queue.Message{Body: s})
+		originals = append(originals, queue.Message{Body: []byte(s)})
 	}
 	for _, original := range originals {
-		stamp := job.Stamp{ID: "id", Generation: 2, Message: text.Clean(original.Body, 512)}
-		if job.CheckID(original.Body) == nil {
-			stamp.ID = original.Body
+		body := string(original.Body)
+		stamp := job.Stamp{ID: "id", Generation: 2, Message: text.Clean(body, 512)}
+		if job.CheckID(body) == nil {
+			stamp.ID = body
 		}
 		letter := queue.Letter(original, job.Zombie, stamp)
 		check(t, q.Send(t.Context(), letter))
@@ -112,7 +114,7 @@ func lettersAreAccepted(t *testing.T, q queue.Queue) {
 		if ref, _ := got.Stamp(); ref != want || cmp.Diff(letter.Attributes, got.Attributes) != "" {
 			t.Errorf("%.20q: got the attributes %+v", original.Body, got.Attributes)
 		}
-		if got.Body != original.Body && got.Body != want.Message().Body {
+		if string(got.Body) != body && !bytes.Equal(got.Body, want.Message().Body) {
 			t.Errorf("%.20q: got the body %.100q", original.Body, got.Body)
 		}
 	}

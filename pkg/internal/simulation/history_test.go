@@ -130,7 +130,7 @@ func (h *history) enqueue(m job.Message) {
 		m.TaskToken = fmt.Sprint("token-", len(h.tokens))
 		h.tokens = append(h.tokens, m.TaskToken)
 	}
-	h.cloud.Send(fakeaws.JobQueue, queue.Message{Body: string(body(m))})
+	h.cloud.Send(fakeaws.JobQueue, queue.Message{Body: body(m)})
 	h.accepted[m.ID] = m.Input
 }
 

@@ -60,7 +60,7 @@ func playOutage(jobs int, spread time.Duration) (o outage) {
 			for n := range count {
 				id := fmt.Sprint(name, n)
 				sentAt[id] = w.now
-				w.cloud.Send(fakeaws.JobQueue, queue.Message{Body: string(body(job.New(name, 1, job.WithID(id))))})
+				w.cloud.Send(fakeaws.JobQueue, queue.Message{Body: body(job.New(name, 1, job.WithID(id)))})
 				if over > 0 {
 					w.sleep(over / time.Duration(count))
 				}

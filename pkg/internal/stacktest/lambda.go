@@ -126,7 +126,7 @@ func Event(batch ...queue.Message) []byte {
 	var event events.SQSEvent
 	for _, m := range batch {
 		record := events.SQSMessage{
-			MessageId: m.ID, ReceiptHandle: m.Receipt, Body: m.Body, EventSource: "aws:sqs", EventSourceARN: arn + m.Queue,
+			MessageId: m.ID, ReceiptHandle: m.Receipt, Body: string(m.Body), EventSource: "aws:sqs", EventSourceARN: arn + m.Queue,
 			Attributes:        map[string]string{"ApproximateReceiveCount": strconv.Itoa(m.Receives), "SentTimestamp": strconv.FormatInt(m.SentAt.UnixMilli(), 10)},
 			MessageAttributes: map[string]events.SQSMessageAttribute{},
 		}

@@ -53,7 +53,7 @@ func (s *Stack) EnqueueMany(train, prefix string, n int) []string {
 
 // SendBody sends any body to the job queue, and returns SQS's id for it.
 func (s *Stack) SendBody(body string) string {
-	return s.Send(fakeaws.JobQueue, queue.Message{Body: body})
+	return s.Send(fakeaws.JobQueue, queue.Message{Body: []byte(body)})
 }
 
 // Job returns a job as it is now.

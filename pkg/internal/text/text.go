@@ -43,6 +43,9 @@ func JSON(v any) ([]byte, error) {
 		return nil, err
 	}
 	doc := bytes.TrimSuffix(b.Bytes(), []byte("\n"))
+	if !bytes.Contains(doc, []byte("\ufffe")[:2]) { // the two begin alike, and ReplaceAll always copies
+		return doc, nil
+	}
 	// In valid JSON these two can stand only inside a string, where an escape means the same.
 	doc = bytes.ReplaceAll(doc, []byte("\ufffe"), []byte(`\ufffe`))
 	return bytes.ReplaceAll(doc, []byte("\uffff"), []byte(`\uffff`)), nil

@@ -2,7 +2,6 @@
 package wire
 
 import (
-	"encoding/json"
 	"fmt"
 	"time"
 
@@ -67,12 +66,12 @@ func appendMember(object []byte, key string, value []byte) []byte {
 }
 
 // ReadRequest reads a request from its decoded fields.
-func ReadRequest(fields job.Fields) (r Request, err error) {
+func ReadRequest(fields job.Fields, unmarshal func([]byte, any) error) (r Request, err error) {
 	if r.Message, err = fields.Message(); err != nil {
 		return r, err
 	}
 	if claim, ok := fields[claimKey]; ok {
-		if err := json.Unmarshal(claim, &r.Claim); err != nil {
+		if err := unmarshal(claim, &r.Claim); err != nil {
 			return r, fmt.Errorf("%q: %w", claimKey, err)
 		}
 	}

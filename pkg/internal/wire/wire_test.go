@@ -35,7 +35,7 @@ func TestTheClaimRequestKeepsItsFormat(t *testing.T) {
 	if err := json.Unmarshal(golden.Check(t, "request.json", want.Encode()), &fields); err != nil {
 		t.Fatal(err)
 	}
-	got, err := wire.ReadRequest(fields)
+	got, err := wire.ReadRequest(fields, json.Unmarshal)
 	if diff := cmp.Diff(want, got, cmp.AllowUnexported(job.Message{})); err != nil || diff != "" {
 		t.Error(err, diff)
 	}
