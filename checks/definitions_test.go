@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/shunt/shunt/internal/testkit"
 )
 
 const aslValidator = "node_modules/.bin/asl-validator"
@@ -31,7 +33,7 @@ func sampleDefinition(t *testing.T) string {
 			`{"Fn::GetAtt":["WorkerFunction","Arn"]}`:  "${WorkerArn}",
 			`{"Fn::GetAtt":["InvokerFunction","Arn"]}`: "${InvokerArn}",
 			`{"Ref":"JobQueue"}`:                       "${QueueUrl}",
-		}[string(must(json.Marshal(intrinsic)))]
+		}[string(testkit.Must(json.Marshal(intrinsic)))]
 		if text, ok := intrinsic.(map[string]any)["Fn::Sub"].(string); ok {
 			value = strings.ReplaceAll(text, "${AWS::Partition}", "aws")
 		}
@@ -60,7 +62,7 @@ func documented(t *testing.T) map[string]string {
 
 func TestEveryDefinitionIsValid(t *testing.T) {
 	t.Parallel()
-	need(t, "node", aslValidator)
+	testkit.NeedTools(t, "node", aslValidator)
 	definitions := documented(t)
 	definitions["the template's"] = sampleDefinition(t)
 	for name, definition := range definitions {
@@ -74,7 +76,7 @@ func TestEveryDefinitionIsValid(t *testing.T) {
 // moto cannot run JSONata, so the expressions go through JSONata's own implementation.
 func TestJSONataDefinitionsMakeTheSameJobMessages(t *testing.T) {
 	t.Parallel()
-	need(t, "node", aslValidator)
+	testkit.NeedTools(t, "node", aslValidator)
 	variables := writeFile(t, "variables.json", []byte(`{"round": 1, "states": {
 		"input": {"order": {"sku": "A-1"}, "orders": [{"sku": "A-1"}], "position": "1.7"},
 		"result": {"Payload": {}}, "errorOutput": {"Error": "Shunt.Conflict"},

@@ -18,6 +18,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/shunt/shunt/examples/app/trains"
+	"github.com/shunt/shunt/internal/testkit"
 	"github.com/shunt/shunt/pkg/admin"
 	"github.com/shunt/shunt/pkg/job"
 	"github.com/shunt/shunt/pkg/local"
@@ -52,7 +53,7 @@ func assemble(t *testing.T) string {
 			merge(whole.Content[0], doc.Content[0])
 		}
 	}
-	return writeFile(t, "template.yaml", must(yaml.Marshal(&whole)))
+	return writeFile(t, "template.yaml", testkit.Must(yaml.Marshal(&whole)))
 }
 
 // merge joins mappings by key, and lists end to end.
@@ -79,7 +80,7 @@ var buildApp sync.Once
 // startApp runs the assembled template on the programs of examples/app.
 func startApp(t *testing.T, env map[string]string) stack {
 	t.Helper()
-	programs := maps.Clone(must(binaries()))
+	programs := maps.Clone(testkit.Must(binaries()))
 	maps.Copy(programs, map[string]string{
 		"WorkerFunction": appProgram(t, "worker"), "InvokerFunction": appProgram(t, "invoker"), "PaymentsFunction": appProgram(t, "payments"),
 	})
@@ -99,12 +100,12 @@ func appProgram(t *testing.T, name string) string {
 
 func (s stack) send(t *testing.T, queueURL string, body []byte) {
 	t.Helper()
-	must(sqs.NewFromConfig(s.AWS()).SendMessage(t.Context(), &sqs.SendMessageInput{QueueUrl: &queueURL, MessageBody: aws.String(string(body))}))
+	testkit.Must(sqs.NewFromConfig(s.AWS()).SendMessage(t.Context(), &sqs.SendMessageInput{QueueUrl: &queueURL, MessageBody: aws.String(string(body))}))
 }
 
 func (s stack) charge(t *testing.T, id string, cents int64) {
 	t.Helper()
-	s.send(t, s.Outputs["QueueUrl"], must(trains.Charge.Job(trains.Payment{Cents: cents}, job.WithID(id)).Encode()))
+	s.send(t, s.Outputs["QueueUrl"], testkit.Must(trains.Charge.Job(trains.Payment{Cents: cents}, job.WithID(id)).Encode()))
 }
 
 func TestFragmentsMakeAValidTemplate(t *testing.T) {
@@ -118,8 +119,8 @@ func TestFragmentsRunJobsUnderTheirOwnPolicies(t *testing.T) {
 	// The page adds no output for the redrive queue, so it is named as the job queue is.
 	redriveQueue := strings.Replace(s.Outputs["QueueUrl"], "JobQueue", "RedriveQueue", 1)
 	notification := func(id string, cents int64) []byte {
-		message := string(must(json.Marshal(trains.Signup{User: "u1", Cents: cents})))
-		return must(json.Marshal(map[string]string{"Type": "Notification", "MessageId": id, "Message": message}))
+		message := string(testkit.Must(json.Marshal(trains.Signup{User: "u1", Cents: cents})))
+		return testkit.Must(json.Marshal(map[string]string{"Type": "Notification", "MessageId": id, "Message": message}))
 	}
 
 	t.Run("a job runs in the second worker, which saves its checkpoint", func(t *testing.T) {
@@ -134,6 +135,12 @@ func TestFragmentsRunJobsUnderTheirOwnPolicies(t *testing.T) {
 			t.Errorf("got %s from %s", j.Output, j.Train)
 		}
 	})
+	t.Run("the page's notification, written by hand, is a job", func(t *testing.T) {
+		testkit.NeedTools(t, "aws")
+		env := append(testkit.Confined(t, s.Endpoint), "SIGNUP_QUEUE_URL="+s.Outputs["SignupQueueUrl"])
+		run(t, env, "sh", "-ec", codeBlocks(t, appPage, "sh")[1])
+		s.await(t, "signup-m1", job.Succeeded)
+	})
 	t.Run("the called worker's class decides", func(t *testing.T) {
 		s.send(t, s.Outputs["SignupQueueUrl"], notification("free", 0))
 		if j := s.await(t, "signup-free", job.Dead); j.Reason != job.FatalError {
@@ -141,24 +148,24 @@ func TestFragmentsRunJobsUnderTheirOwnPolicies(t *testing.T) {
 		}
 	})
 	t.Run("a redriven message is stamped", func(t *testing.T) {
-		s.send(t, redriveQueue, must(trains.Charge.Job(trains.Payment{Cents: 1}, job.WithID("redriven")).Encode()))
+		s.send(t, redriveQueue, testkit.Must(trains.Charge.Job(trains.Payment{Cents: 1}, job.WithID("redriven")).Encode()))
 		s.await(t, "redriven", job.Dead)
 	})
 	t.Run("an operator can recover and inspect", func(t *testing.T) {
 		config := s.AWS()
 		config.Credentials = credentials.NewStaticCredentialsProvider(accessKey("Operator"), "local", "")
-		operator := must(admin.New(admin.Config{Stack: must(admin.StackOf(s.Outputs)), AWS: config}))
+		operator := testkit.Must(admin.New(admin.Config{Stack: testkit.Must(admin.StackOf(s.Outputs)), AWS: config}))
 		operate(t.Context(), operator)
 		s.await(t, "redriven", job.Succeeded)
 		s.await(t, "later", job.Succeeded)
-		eventually(t, "the reaper has cleared the dead letters", func() bool {
-			queue := must(sqs.NewFromConfig(s.AWS()).GetQueueAttributes(t.Context(), &sqs.GetQueueAttributesInput{
+		testkit.Eventually(t, "the reaper has cleared the dead letters", func() bool {
+			queue := testkit.Must(sqs.NewFromConfig(s.AWS()).GetQueueAttributes(t.Context(), &sqs.GetQueueAttributesInput{
 				QueueUrl: aws.String(s.Outputs["DeadLetterQueueUrl"]), AttributeNames: []types.QueueAttributeName{"All"},
 			})).Attributes
 			return queue["ApproximateNumberOfMessages"] == "0" && queue["ApproximateNumberOfMessagesNotVisible"] == "0"
 		})
-		must(operator.Submit(t.Context(), trains.Charge.Job(trains.Payment{Cents: 1}, job.WithID("never"), job.At(time.Now().Add(time.Hour)))))
-		must(operator.Cancel(t.Context(), "never"))
+		testkit.Must(operator.Submit(t.Context(), trains.Charge.Job(trains.Payment{Cents: 1}, job.WithID("never"), job.At(time.Now().Add(time.Hour)))))
+		testkit.Must(operator.Cancel(t.Context(), "never"))
 	})
 
 	if log := s.log.String(); strings.Contains(log, "is not authorized") {
@@ -167,23 +174,23 @@ func TestFragmentsRunJobsUnderTheirOwnPolicies(t *testing.T) {
 }
 
 func operate(ctx context.Context, operator *admin.Client) {
-	must(operator.Overview(ctx, admin.Window{}))
-	must(operator.Triage(ctx, admin.Filter{}))
-	must(operator.Get(ctx, "charge"))
-	must(operator.Pause(ctx, "users.subscribe"))
-	must(operator.Resume(ctx, "users.subscribe"))
-	must(operator.Discard(ctx, "signup-free", 0))
-	must(operator.Requeue(ctx, "redriven", admin.RequeueOptions{}))
-	must(operator.Submit(ctx, trains.Charge.Job(trains.Payment{Cents: 1}, job.WithID("later"), job.At(time.Now().Add(time.Second)))))
+	testkit.Must(operator.Overview(ctx, admin.Window{}))
+	testkit.Must(operator.Triage(ctx, admin.Filter{}))
+	testkit.Must(operator.Get(ctx, "charge"))
+	testkit.Must(operator.Pause(ctx, "users.subscribe"))
+	testkit.Must(operator.Resume(ctx, "users.subscribe"))
+	testkit.Must(operator.Discard(ctx, "signup-free", 0))
+	testkit.Must(operator.Requeue(ctx, "redriven", admin.RequeueOptions{}))
+	testkit.Must(operator.Submit(ctx, trains.Charge.Job(trains.Payment{Cents: 1}, job.WithID("later"), job.At(time.Now().Add(time.Second)))))
 }
 
 func TestInvokerCallsAWorkerOverHTTP(t *testing.T) {
 	t.Parallel()
 	const secret = "a secret of the test's own"
-	addr := freeAddr()
+	addr := testkit.FreeAddr()
 	s := startApp(t, map[string]string{"SHUNT_WORKER_PAYMENTS": "http://" + addr, "SHUNT_WORKER_PAYMENTS_SECRET": secret})
-	env := append(confined(s.Endpoint), "ADDR="+addr, "WORKER_SECRET="+secret, "SHUNT_TABLE="+s.Outputs["Table"])
-	log := serve(t, addr, env, appProgram(t, "httpworker"))
+	env := append(testkit.Confined(t, s.Endpoint), "ADDR="+addr, "WORKER_SECRET="+secret, "SHUNT_TABLE="+s.Outputs["Table"])
+	log := testkit.Serve(t, addr, env, appProgram(t, "httpworker"))
 
 	s.charge(t, "paid", 500)
 	s.charge(t, "refused", 0)
@@ -191,5 +198,5 @@ func TestInvokerCallsAWorkerOverHTTP(t *testing.T) {
 	if j := s.await(t, "refused", job.Dead); j.Reason != job.FatalError {
 		t.Errorf("it died as %s, so its class was not carried", j.Reason)
 	}
-	eventually(t, "the server has logged the job", func() bool { return strings.Contains(log.String(), `"jobId":"paid"`) })
+	testkit.Eventually(t, "the server has logged the job", func() bool { return strings.Contains(log.String(), `"jobId":"paid"`) })
 }

@@ -7,12 +7,14 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+
+	"github.com/shunt/shunt/internal/testkit"
 )
 
 // makeInNewProject runs the Makefile away from Shunt's own files. sam and shunt only print how they were called.
 func makeInNewProject(t *testing.T, devIsRunning bool, args ...string) (string, error) {
 	t.Helper()
-	project := filepath.Dir(writeFile(t, "Makefile", must(os.ReadFile("../Makefile"))))
+	project := filepath.Dir(writeFile(t, "Makefile", testkit.Must(os.ReadFile("../Makefile"))))
 	script := []byte("#!/bin/sh\necho \"${0##*/} $* as $AWS_ACCESS_KEY_ID $AWS_SECRET_ACCESS_KEY $AWS_SESSION_TOKEN $AWS_PROFILE\"\n")
 	path := filepath.Dir(writeFile(t, "sam", script)) + ":" + filepath.Dir(writeFile(t, "shunt", script)) + ":" + os.Getenv("PATH")
 	err := os.CopyFS(filepath.Join(project, "events"), os.DirFS("../events"))
@@ -23,7 +25,7 @@ func makeInNewProject(t *testing.T, devIsRunning bool, args ...string) (string, 
 		t.Fatal(err)
 	}
 	cmd := exec.CommandContext(t.Context(), "make", append([]string{"-s", "-C", project}, args...)...)
-	cmd.Env = append(confined(nowhere), "PATH="+path, "AWS_SESSION_TOKEN=dummy", "AWS_PROFILE=dummy")
+	cmd.Env = append(testkit.Confined(t, nowhere), "PATH="+path, "AWS_SESSION_TOKEN=dummy", "AWS_PROFILE=dummy")
 	out, err := cmd.CombinedOutput()
 	return string(out), err
 }
@@ -43,7 +45,7 @@ func TestMakeTargetsOfANewProject(t *testing.T) {
 
 func TestSAMLocalGetsTheLocalStackAndNoCredentials(t *testing.T) {
 	t.Parallel()
-	for id := range must(binaries()) {
+	for id := range testkit.Must(binaries()) {
 		out, err := makeInNewProject(t, true, "sam-local", "FUNCTION="+id)
 		built, invoked, _ := strings.Cut(out, "sam local invoke "+id+" --event events/")
 		switch {

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/shunt/shunt/internal/testkit"
 	"github.com/shunt/shunt/pkg/job"
 	"github.com/shunt/shunt/pkg/local"
 )
@@ -33,7 +34,7 @@ func watchedMetrics(t *testing.T) map[string]bool {
 			continue
 		}
 		watched[a.MetricName] = true
-		if got := string(must(json.Marshal(a.Dimensions))); got != `[{"Name":"Stack","Value":{"Ref":"AWS::StackName"}}]` {
+		if got := string(testkit.Must(json.Marshal(a.Dimensions))); got != `[{"Name":"Stack","Value":{"Ref":"AWS::StackName"}}]` {
 			t.Errorf("%s has the dimensions %s", id, got)
 		}
 	}
@@ -103,12 +104,12 @@ func TestDashboardAndAlarmsWatchExactlyWhatTheFunctionsPrint(t *testing.T) {
 		next.ServeHTTP(w, r)
 	}})
 	submit := func(id, train, input string) {
-		must(s.admin.Submit(t.Context(), job.New(train, json.RawMessage(input), job.WithID(id))))
+		testkit.Must(s.admin.Submit(t.Context(), job.New(train, json.RawMessage(input), job.WithID(id))))
 	}
 
 	submit("cancelled", "drill", `{"sleepSeconds": 60}`)
 	s.await(t, "cancelled", job.Running)
-	must(s.admin.Cancel(t.Context(), "cancelled"))
+	testkit.Must(s.admin.Cancel(t.Context(), "cancelled"))
 	for _, fail := range []string{"", "transient", "throttled", "conflict", "permanent", "unclassified", "exit"} {
 		submit("drill-"+fail, "drill", fmt.Sprintf(`{"fail": %q}`, fail))
 	}
@@ -121,7 +122,7 @@ func TestDashboardAndAlarmsWatchExactlyWhatTheFunctionsPrint(t *testing.T) {
 
 	var printed map[string]bool
 	t.Cleanup(func() { t.Logf("watched: %v\nprinted: %v", slices.Sorted(maps.Keys(watched)), printed) })
-	eventually(t, "the same metrics are watched and printed", func() bool {
+	testkit.Eventually(t, "the same metrics are watched and printed", func() bool {
 		printed = printedMetrics(t, s)
 		return maps.Equal(printed, watched)
 	})

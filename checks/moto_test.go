@@ -16,6 +16,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sfn"
 	"github.com/aws/aws-sdk-go-v2/service/sfn/types"
 
+	"github.com/shunt/shunt/internal/testkit"
 	"github.com/shunt/shunt/pkg/local"
 )
 
@@ -33,17 +34,15 @@ type workflows struct {
 
 func startWorkflows(t *testing.T) *workflows {
 	t.Helper()
-	need(t, "moto_server")
-	f, moto := new(workflows), freeAddr()
+	f, moto := new(workflows), testkit.FreeAddr()
 	f.stack = startStack(t, local.Options{StepFunctions: "http://" + moto, Intercept: f.intercept})
 	f.client = sfn.NewFromConfig(f.AWS())
 
 	// moto's tasks call localhost:$MOTO_PORT, whatever port it listens on itself.
-	bridge := httptest.NewServer(httputil.NewSingleHostReverseProxy(must(url.Parse(f.Endpoint))))
+	bridge := httptest.NewServer(httputil.NewSingleHostReverseProxy(testkit.Must(url.Parse(f.Endpoint))))
 	t.Cleanup(bridge.Close)
 	_, bridgePort, _ := net.SplitHostPort(bridge.Listener.Addr().String())
-	host, port, _ := net.SplitHostPort(moto)
-	serve(t, moto, append(confined(bridge.URL), "MOTO_PORT="+bridgePort), "moto_server", "--host", host, "--port", port)
+	testkit.ServeMoto(t, moto, append(testkit.Confined(t, bridge.URL), "MOTO_PORT="+bridgePort))
 
 	config := strings.NewReader(`{"stepfunctions": {"execute_state_machine": true}, "lambda": {"use_docker": false}}`)
 	reply, err := http.Post("http://"+moto+"/moto-api/config", "application/json", config)
@@ -99,25 +98,36 @@ type execution struct {
 // same id and a fresh retry count, which is what a redriven one has.
 func (f *workflows) execute(t *testing.T, definition, name, input string) execution {
 	t.Helper()
+	return f.executeBy(t, definition, func(machine *string) *string {
+		in := &sfn.StartExecutionInput{StateMachineArn: machine, Name: &name, Input: &input}
+		return testkit.Must(f.client.StartExecution(t.Context(), in)).ExecutionArn
+	})
+}
+
+// executeBy runs a definition by start, which takes the state machine's ARN and returns the execution's.
+func (f *workflows) executeBy(t *testing.T, definition string, start func(*string) *string) execution {
+	t.Helper()
 	ctx := t.Context()
 	f.mu.Lock()
 	f.runs, f.cause = 0, ""
 	f.mu.Unlock()
-	machine := must(f.client.CreateStateMachine(ctx, &sfn.CreateStateMachineInput{
+	machine := testkit.Must(f.client.CreateStateMachine(ctx, &sfn.CreateStateMachineInput{
 		Name: aws.String("sample"), RoleArn: aws.String("arn:aws:iam::123456789012:role/sample"),
 		Definition: aws.String(f.placeholders().Replace(definition)),
 	})).StateMachineArn
 	// moto cannot start a second execution while it has the first.
-	defer func() { must(f.client.DeleteStateMachine(ctx, &sfn.DeleteStateMachineInput{StateMachineArn: machine})) }()
+	defer func() {
+		testkit.Must(f.client.DeleteStateMachine(ctx, &sfn.DeleteStateMachineInput{StateMachineArn: machine}))
+	}()
 
-	arn := must(f.client.StartExecution(ctx, &sfn.StartExecutionInput{StateMachineArn: machine, Name: &name, Input: &input})).ExecutionArn
+	arn := start(machine)
 	var end *sfn.DescribeExecutionOutput
-	eventually(t, "the execution ends", func() bool {
-		end = must(f.client.DescribeExecution(ctx, &sfn.DescribeExecutionInput{ExecutionArn: arn}))
+	testkit.Eventually(t, "the execution ends", func() bool {
+		end = testkit.Must(f.client.DescribeExecution(ctx, &sfn.DescribeExecutionInput{ExecutionArn: arn}))
 		return end.Status != types.ExecutionStatusRunning
 	})
 	e := execution{arn: *arn, output: aws.ToString(end.Output)}
-	for _, event := range must(f.client.GetExecutionHistory(ctx, &sfn.GetExecutionHistoryInput{ExecutionArn: arn})).Events {
+	for _, event := range testkit.Must(f.client.GetExecutionHistory(ctx, &sfn.GetExecutionHistoryInput{ExecutionArn: arn})).Events {
 		if entered := event.StateEnteredEventDetails; entered != nil {
 			e.lastState = *entered.Name
 		}

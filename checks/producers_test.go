@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/shunt/shunt/internal/testkit"
 	"github.com/shunt/shunt/pkg/job"
 	"github.com/shunt/shunt/pkg/local"
 )
@@ -16,17 +17,17 @@ func TestProducersInOtherLanguages(t *testing.T) {
 	s := startStack(t, local.Options{})
 	for _, c := range []struct{ tool, file, language string }{{"python", "enqueue.py", "python"}, {"node", "enqueue.mjs", "js"}} {
 		t.Run(c.tool, func(t *testing.T) {
-			need(t, c.tool)
-			source := must(os.ReadFile("../examples/producers/" + c.file))
+			testkit.NeedTools(t, c.tool)
+			source := testkit.Must(os.ReadFile("../examples/producers/" + c.file))
 			if !slices.Contains(codeBlocks(t, appPage, c.language), string(source)) {
 				t.Errorf("%s does not show %s as it is", appPage, c.file)
 			}
 			// Node looks for packages beside the script.
 			script := writeFile(t, c.file, source)
-			if err := os.Symlink(must(filepath.Abs("node_modules")), filepath.Join(filepath.Dir(script), "node_modules")); err != nil {
+			if err := os.Symlink(testkit.Must(filepath.Abs("node_modules")), filepath.Join(filepath.Dir(script), "node_modules")); err != nil {
 				t.Fatal(err)
 			}
-			id := run(t, confined(s.Endpoint), c.tool, script, s.Outputs["QueueUrl"], c.tool)
+			id := run(t, testkit.Confined(t, s.Endpoint), c.tool, script, s.Outputs["QueueUrl"], c.tool)
 			if j := s.await(t, strings.TrimSpace(string(id)), job.Succeeded); j.ID != "place-order-"+c.tool || j.Train != "orders.place" {
 				t.Errorf("got %+v", j.Summary)
 			}

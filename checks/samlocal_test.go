@@ -12,6 +12,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/shunt/shunt/internal/testkit"
 	"github.com/shunt/shunt/pkg/job"
 	"github.com/shunt/shunt/pkg/local"
 )
@@ -20,20 +21,20 @@ import (
 func accessKey(id string) string { return "SHUNTLOCAL" + id }
 
 // emulate starts a function under the runtime interface emulator, as `sam local` does inside its container.
-func emulate(t *testing.T, id string, env []string) (invoke func(event string) []byte, log *transcript) {
+func emulate(t *testing.T, id string, env []string) (invoke func(event string) []byte, log *testkit.Transcript) {
 	t.Helper()
 	emulator := strings.TrimSpace(string(run(t, nil, "go", "tool", "-n", "aws-lambda-rie")))
-	addr := freeAddr()
-	log = serve(t, addr, append(env, "AWS_SAM_LOCAL=true", "AWS_LAMBDA_FUNCTION_TIMEOUT=75"), emulator,
-		"--runtime-interface-emulator-address", addr, "--runtime-api-address", freeAddr(), must(binaries())[id])
+	addr := testkit.FreeAddr()
+	log = testkit.Serve(t, addr, append(env, "AWS_SAM_LOCAL=true", "AWS_LAMBDA_FUNCTION_TIMEOUT=75"), emulator,
+		"--runtime-interface-emulator-address", addr, "--runtime-api-address", testkit.FreeAddr(), testkit.Must(binaries())[id])
 	return func(event string) []byte {
-		body := bytes.NewReader(must(os.ReadFile(filepath.Join("../events", event))))
+		body := bytes.NewReader(testkit.Must(os.ReadFile(filepath.Join("../events", event))))
 		reply, err := http.Post("http://"+addr+"/2015-03-31/functions/function/invocations", "application/json", body)
 		if err != nil {
 			t.Fatal(err)
 		}
 		defer reply.Body.Close()
-		return must(io.ReadAll(reply.Body))
+		return testkit.Must(io.ReadAll(reply.Body))
 	}, log
 }
 
@@ -45,7 +46,7 @@ func withNoEndpoint(t *testing.T) []string {
 		w.WriteHeader(http.StatusForbidden)
 	}))
 	t.Cleanup(proxy.Close)
-	return append(confined(""), "HTTPS_PROXY="+proxy.URL, "HTTP_PROXY="+proxy.URL,
+	return append(testkit.Confined(t, ""), "HTTPS_PROXY="+proxy.URL, "HTTP_PROXY="+proxy.URL,
 		"SHUNT_TABLE=Table", "SHUNT_QUEUE_URL=JobQueue", "SHUNT_DLQ_URL=DeadLetterQueue",
 		"SHUNT_WORKER=WorkerFunction", "SHUNT_WORKER_TIMEOUT=60", "SHUNT_INVOKER_TIMEOUT=75")
 }
@@ -63,7 +64,7 @@ func TestWorkerAnswersEachEventWithNoTableAndNoCredentials(t *testing.T) {
 	}
 	env := slices.DeleteFunc(withNoEndpoint(t), func(variable string) bool { return strings.Contains(variable, "ACCESS_KEY") })
 	invoke, _ := emulate(t, "WorkerFunction", env)
-	for _, path := range must(filepath.Glob("../events/*.json")) {
+	for _, path := range testkit.Must(filepath.Glob("../events/*.json")) {
 		event := filepath.Base(path)
 		if got, want := invoke(event), answers[event]; want == "" || !bytes.Contains(got, []byte(want)) {
 			t.Errorf("%s: got %s, want %q in it", event, got, want)
@@ -95,7 +96,7 @@ func TestOtherFunctionsRunTheirEventsAgainstTheLocalStack(t *testing.T) {
 	}})
 	for _, c := range otherEvents {
 		t.Run(c.event, func(t *testing.T) {
-			env := append(confined(s.Endpoint), "AWS_ACCESS_KEY_ID="+accessKey(c.function))
+			env := append(testkit.Confined(t, s.Endpoint), "AWS_ACCESS_KEY_ID="+accessKey(c.function))
 			for name, value := range s.Environment(c.function) {
 				env = append(env, name+"="+value)
 			}
@@ -121,7 +122,7 @@ func TestOtherFunctionsRefuseToTouchAWS(t *testing.T) {
 			if got := invoke(c.event); bytes.Contains(got, []byte(c.answer)) {
 				t.Errorf("it ran, and answered %s", got)
 			}
-			eventually(t, "it says what to do", func() bool { return strings.Contains(log.String(), "make sam-local") })
+			testkit.Eventually(t, "it says what to do", func() bool { return strings.Contains(log.String(), "make sam-local") })
 		})
 	}
 }

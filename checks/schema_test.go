@@ -11,6 +11,7 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
+	"github.com/shunt/shunt/internal/testkit"
 	"github.com/shunt/shunt/pkg/job"
 )
 
@@ -23,7 +24,7 @@ func judges() func(doc string) (schemaErr, parserErr error) {
 	schema := compiler.MustCompile(schemaPath)
 	return func(doc string) (schemaErr, parserErr error) {
 		_, parserErr = job.Parse([]byte(doc))
-		return schema.Validate(must(jsonschema.UnmarshalJSON(strings.NewReader(doc)))), parserErr
+		return schema.Validate(testkit.Must(jsonschema.UnmarshalJSON(strings.NewReader(doc)))), parserErr
 	}
 }
 
@@ -43,10 +44,10 @@ func TestSchemaAndParserAgree(t *testing.T) {
 		messageWith("at", `"2027-01-05T09:00:00\u002B01:00"`), // as .NET writes a plus sign
 		messageWith("taskToken", quoted("x", job.MaxTaskTokenBytes)), messageWith("other", `[]`), messageWith("ID", `false`),
 	}
-	for _, path := range must(filepath.Glob("../events/*.json")) {
-		valid = append(valid, string(must(os.ReadFile(path))))
+	for _, path := range testkit.Must(filepath.Glob("../events/*.json")) {
+		valid = append(valid, string(testkit.Must(os.ReadFile(path))))
 	}
-	for _, example := range decode[struct{ Examples []json.RawMessage }](t, must(os.ReadFile(schemaPath))).Examples {
+	for _, example := range decode[struct{ Examples []json.RawMessage }](t, testkit.Must(os.ReadFile(schemaPath))).Examples {
 		valid = append(valid, string(example))
 	}
 	invalid := []string{

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/shunt/shunt/internal/testkit"
 	"github.com/shunt/shunt/pkg/admin"
 	"github.com/shunt/shunt/pkg/job"
 )
@@ -57,6 +58,13 @@ func TestSampleWorkflow(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) { f.execute(t, definition, fmt.Sprint("case-", i), c.input).expect(t, c.want) })
 	}
 
+	t.Run("the docs' command starts it", func(t *testing.T) {
+		testkit.NeedTools(t, "aws")
+		f.executeBy(t, definition, func(machine *string) *string {
+			env := append(testkit.Confined(t, f.Endpoint), "SAMPLE_WORKFLOW_ARN="+*machine)
+			return decode[struct{ ExecutionArn *string }](t, run(t, env, "sh", "-ec", codeBlocks(t, "step-functions.md", "sh")[0])).ExecutionArn
+		}).expect(t, ending{"Queue", "", "attempt", 3})
+	})
 	t.Run("a retried state does not repeat a success", func(t *testing.T) {
 		f.loseNextAnswer()
 		e := f.execute(t, definition, "lost", drill("invoker", `{"echo": "once"}`))
@@ -81,7 +89,7 @@ func TestSampleWorkflow(t *testing.T) {
 			e.expect(t, ending{state, "Shunt.Zombie", "", 1})
 			f.execute(t, definition, "dead", input).expect(t, ending{state, "Shunt.Zombie", "", 0})
 
-			must(f.admin.Requeue(t.Context(), e.arn+"/"+state, admin.RequeueOptions{Inspected: true}))
+			testkit.Must(f.admin.Requeue(t.Context(), e.arn+"/"+state, admin.RequeueOptions{Inspected: true}))
 			f.await(t, e.arn+"/"+state, job.Succeeded)
 			f.execute(t, definition, "dead", input).expect(t, ending{state, "", "attempt", 0})
 		})

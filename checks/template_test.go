@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/shunt/shunt/internal/testkit"
 )
 
 // deployed is a template after the SAM transform.
@@ -26,8 +28,8 @@ type deployed struct {
 
 func transform(t *testing.T, path string, parameters ...string) deployed {
 	t.Helper()
-	need(t, "python")
-	text := run(t, confined(nowhere), "python", append([]string{"transform.py", path}, parameters...)...)
+	testkit.NeedTools(t, "python")
+	text := run(t, testkit.Confined(t, nowhere), "python", append([]string{"transform.py", path}, parameters...)...)
 	d := decode[deployed](t, text)
 	d.text = text
 	return d
@@ -50,8 +52,8 @@ func properties[T any](t *testing.T, d deployed, kind string) map[string]T {
 
 func findings(t *testing.T, path string, parameters ...string) string {
 	t.Helper()
-	need(t, "python")
-	return string(run(t, confined(nowhere), "python", append([]string{"lint.py", path}, parameters...)...))
+	testkit.NeedTools(t, "python")
+	return string(run(t, testkit.Confined(t, nowhere), "python", append([]string{"lint.py", path}, parameters...)...))
 }
 
 // lint checks a template both as it is written and as CloudFormation gets it.
@@ -69,7 +71,7 @@ func TestLinterFindsMistakesInTheTemplate(t *testing.T) {
 	broken := strings.NewReplacer(
 		"BillingMode:", "BilingMode:",
 		"SHUNT_TIMINGS: !Ref Timings", "SHUNT_TIMINGS: !Ref Timings\n        CYCLE: !Ref SampleWorkflow",
-	).Replace(string(must(os.ReadFile(template))))
+	).Replace(string(testkit.Must(os.ReadFile(template))))
 	found := findings(t, writeFile(t, "template.yaml", []byte(broken)), "Mode=sideways")
 	for _, want := range []string{"BilingMode", "Circular", "Parameters/Mode"} {
 		if !strings.Contains(found, want) {
@@ -121,7 +123,7 @@ func TestNoRoleReachesBeyondTheStack(t *testing.T) {
 	for id, all := range documents {
 		for _, document := range all {
 			for _, s := range document.Statement {
-				actions, resources := string(must(json.Marshal(s.Action))), string(must(json.Marshal(s.Resource)))
+				actions, resources := string(testkit.Must(json.Marshal(s.Action))), string(testkit.Must(json.Marshal(s.Resource)))
 				answersTokens := actions == `["states:SendTaskSuccess","states:SendTaskFailure"]`
 				if s.Effect == "Allow" && !answersTokens && strings.Contains(actions+resources, "*") {
 					t.Errorf("%s allows %s on %s", id, actions, resources)
@@ -149,15 +151,15 @@ func TestSAMBuildMakesEachFunctionItsOwnProgram(t *testing.T) {
 	for id, f := range functions {
 		artifacts := filepath.Join(t.TempDir(), "with a space")
 		run(t, append(os.Environ(), "ARTIFACTS_DIR="+artifacts), "make", "-C", project, "build-"+id)
-		if files := must(os.ReadDir(artifacts)); len(files) != 1 || f.Handler != "bootstrap" || f.Runtime != "provided.al2023" {
+		if files := testkit.Must(os.ReadDir(artifacts)); len(files) != 1 || f.Handler != "bootstrap" || f.Runtime != "provided.al2023" {
 			t.Errorf("%s is %+v, and its artifacts are %v", id, f, files)
 		}
 		bootstrap := filepath.Join(artifacts, "bootstrap")
 		want := "github.com/shunt/shunt/functions/" + strings.ToLower(strings.TrimSuffix(id, "Function"))
-		if info := must(buildinfo.ReadFile(bootstrap)); info.Path != want || !strings.Contains(info.String(), "GOOS=linux") {
+		if info := testkit.Must(buildinfo.ReadFile(bootstrap)); info.Path != want || !strings.Contains(info.String(), "GOOS=linux") {
 			t.Errorf("%s is not %s for Linux:\n%v", id, want, info)
 		}
-		program := must(elf.NewFile(bytes.NewReader(must(os.ReadFile(bootstrap)))))
+		program := testkit.Must(elf.NewFile(bytes.NewReader(testkit.Must(os.ReadFile(bootstrap)))))
 		if program.Machine != machines[f.Architectures[0]] {
 			t.Errorf("%s is built for %v, and runs on %v", id, program.Machine, f.Architectures)
 		}
@@ -176,7 +178,7 @@ func copyProject(t *testing.T) string {
 		case err != nil || path == ".":
 			return err
 		case !entry.IsDir():
-			return os.WriteFile(filepath.Join(dir, path), must(fs.ReadFile(project, path)), 0o600)
+			return os.WriteFile(filepath.Join(dir, path), testkit.Must(fs.ReadFile(project, path)), 0o600)
 		case entry.Name() == "node_modules" || entry.Name()[0] == '.':
 			return fs.SkipDir
 		}

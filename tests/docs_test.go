@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/shunt/shunt/internal/testkit"
 	"github.com/shunt/shunt/pkg/job"
 )
 
@@ -20,8 +21,8 @@ var (
 
 func pages() map[string]string {
 	all := map[string]string{}
-	for _, path := range append(must(filepath.Glob("../docs/*.md")), must(filepath.Glob("../*.md"))...) {
-		all[path] = string(must(os.ReadFile(path)))
+	for _, path := range append(testkit.Must(filepath.Glob("../docs/*.md")), testkit.Must(filepath.Glob("../*.md"))...) {
+		all[path] = string(testkit.Must(os.ReadFile(path)))
 	}
 	return all
 }
@@ -32,7 +33,7 @@ func TestEveryExampleInTheDocsIsCompiledOrParsed(t *testing.T) {
 	var sources strings.Builder
 	if err := filepath.WalkDir("..", func(path string, _ fs.DirEntry, err error) error {
 		if err == nil && strings.HasSuffix(path, ".go") {
-			sources.WriteString(words(string(must(os.ReadFile(path)))))
+			sources.WriteString(words(string(testkit.Must(os.ReadFile(path)))))
 		}
 		return err
 	}); err != nil {

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/shunt/shunt/internal/testkit"
 )
 
 const module = "github.com/shunt/shunt/"
@@ -12,7 +14,7 @@ const module = "github.com/shunt/shunt/"
 // links returns the packages that a package links, or their modules, apart from the standard library.
 func links(pkg, field string) []string {
 	list := exec.Command("go", "list", "-deps", "-tags", "lambda.norpc", "-f", "{{if not .Standard}}{{"+field+"}}{{end}}", module+pkg)
-	return slices.Compact(slices.Sorted(strings.FieldsSeq(string(must(list.Output())))))
+	return slices.Compact(slices.Sorted(strings.FieldsSeq(string(testkit.Must(list.Output())))))
 }
 
 func TestEachFunctionLinksOnlyWhatItCalls(t *testing.T) {

@@ -14,18 +14,12 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/lambda"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
+	"github.com/shunt/shunt/internal/testkit"
 	"github.com/shunt/shunt/pkg/admin"
 	"github.com/shunt/shunt/pkg/job"
 	"github.com/shunt/shunt/pkg/local"
 	"github.com/shunt/shunt/pkg/producer"
 )
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 type stack struct {
 	*local.Stack
@@ -58,14 +52,14 @@ func start(t *testing.T, mode string, changes ...func(*local.Options)) *stack {
 	for _, change := range changes {
 		change(&options)
 	}
-	s.Stack = must(local.Start(t.Context(), options))
+	s.Stack = testkit.Must(local.Start(t.Context(), options))
 	t.Cleanup(func() {
 		if err := s.Close(); err != nil || t.Failed() {
 			t.Errorf("%v\n%.20000s", err, strings.Join(s.logs, "\n"))
 		}
 	})
-	parts := must(admin.StackOf(s.Outputs))
-	s.admin, s.jobs = must(admin.New(admin.Config{Stack: parts, AWS: s.AWS()})), producer.New(sqs.NewFromConfig(s.AWS()), parts.QueueURL)
+	parts := testkit.Must(admin.StackOf(s.Outputs))
+	s.admin, s.jobs = testkit.Must(admin.New(admin.Config{Stack: parts, AWS: s.AWS()})), producer.New(sqs.NewFromConfig(s.AWS()), parts.QueueURL)
 	return s
 }
 
@@ -80,7 +74,7 @@ func drill(id, input string) job.Message {
 	return job.New("drill", json.RawMessage(input), job.WithID(id))
 }
 
-func (s *stack) enqueue(jobs ...job.Message) { must(s.jobs.EnqueueAll(s.t.Context(), jobs)) }
+func (s *stack) enqueue(jobs ...job.Message) { testkit.Must(s.jobs.EnqueueAll(s.t.Context(), jobs)) }
 
 // expect waits for a job to end as Succeeded, or for a reason.
 func (s *stack) expect(id string, want any, attempts int) job.Job {
@@ -91,7 +85,7 @@ func (s *stack) expect(id string, want any, attempts int) job.Job {
 	if err != nil || want != got.State && want != got.Reason || got.AttemptCount != attempts {
 		s.t.Fatalf("got %+v (%v), want %v after %d attempts", got, err, want, attempts)
 	}
-	return must(s.admin.Get(ctx, id))
+	return testkit.Must(s.admin.Get(ctx, id))
 }
 
 func (s *stack) until(what string, happened func() bool) {
@@ -118,7 +112,7 @@ func TestAJobThatSucceedsAtOnceMakesFourCallsOnTheWire(t *testing.T) {
 	// A cold start on a busy machine may outlast a heartbeat, so the job that is counted runs warm.
 	s.enqueue(drill("warm-up", "{}"))
 	s.expect("warm-up", job.Succeeded, 1)
-	must(s.jobs.Enqueue(t.Context(), drill("counted", `{"echo":"hello"}`)))
+	testkit.Must(s.jobs.Enqueue(t.Context(), drill("counted", `{"echo":"hello"}`)))
 	s.until("the attempt ended", func() bool { return s.logged("attempt ended", "counted") })
 
 	s.mu.Lock()
@@ -139,10 +133,10 @@ func TestTheLargestMessageDiesIsRequeuedAndSucceeds(t *testing.T) {
 		echo := `[9007199254740993,"` + strings.Repeat("é", (job.MaxQueuedBytes-110)/2) + `"]`
 		s.enqueue(drill("big", `{"fail":"permanent","times":1,"echo":`+echo+`}`))
 		s.expect("big", job.FatalError, 1)
-		depth := func() int { return must(s.admin.Overview(t.Context(), admin.Window{})).DeadLetters }
+		depth := func() int { return testkit.Must(s.admin.Overview(t.Context(), admin.Window{})).DeadLetters }
 		s.until("its letter arrived", func() bool { return depth() == 1 })
 
-		must(s.admin.Requeue(t.Context(), "big", admin.RequeueOptions{Inspected: true}))
+		testkit.Must(s.admin.Requeue(t.Context(), "big", admin.RequeueOptions{Inspected: true}))
 		if j := s.expect("big", job.Succeeded, 2); string(j.Output) != `{"echo":`+echo+`,"attempt":2}` || j.Attempts[1].RequestID == "" {
 			t.Errorf("got the output %.100s, from the request %q", j.Output, j.Attempts[1].RequestID)
 		}
@@ -174,14 +168,14 @@ func TestInProcessATrainThatKillsTheProcessLeavesItsBatchToTheirLeases(t *testin
 	// The invoker is called by hand, so that these four are sure to share one batch.
 	var event struct{ Records []map[string]string }
 	for _, m := range []job.Message{drill("settled", "{}"), drill("unfinished", `{"sleepSeconds":8}`), again, drill("killer", `{"sleepSeconds":3,"fail":"exit"}`)} {
-		event.Records = append(event.Records, map[string]string{"messageId": m.ID, "body": string(must(m.Encode()))})
+		event.Records = append(event.Records, map[string]string{"messageId": m.ID, "body": string(testkit.Must(m.Encode()))})
 	}
-	out := must(lambda.NewFromConfig(s.AWS()).Invoke(t.Context(), &lambda.InvokeInput{FunctionName: new(s.Outputs["InvokerFunction"]), Payload: must(json.Marshal(event))}))
+	out := testkit.Must(lambda.NewFromConfig(s.AWS()).Invoke(t.Context(), &lambda.InvokeInput{FunctionName: new(s.Outputs["InvokerFunction"]), Payload: testkit.Must(json.Marshal(event))}))
 	if out.FunctionError == nil {
 		t.Fatalf("the process lived, and answered %s", out.Payload)
 	}
 	s.expect("settled", job.Succeeded, 1)
-	if status := must(s.admin.Status(t.Context(), "unfinished")); status.State != job.Running {
+	if status := testkit.Must(s.admin.Status(t.Context(), "unfinished")); status.State != job.Running {
 		t.Errorf("within its lease it is %s", status.State)
 	}
 	s.expect("unfinished", job.Zombie, 1)
@@ -204,7 +198,7 @@ func TestAnOrderThatIsRetriedSavesItsCheckpointUnderTheTemplatesPolicies(t *test
 
 func TestAWorkerThatRefusesToStartFailsItsJobsWithTheCauseAndNoZombie(t *testing.T) {
 	s := start(t, "remote", func(o *local.Options) {
-		o.Binaries = must(local.Build(t.Context(), o.Template, t.TempDir()))
+		o.Binaries = testkit.Must(local.Build(t.Context(), o.Template, t.TempDir()))
 		o.Binaries["WorkerFunction"] = o.Binaries["InvokerFunction"] // which lacks its settings there
 	})
 	s.enqueue(drill("early", "{}"))

@@ -7,6 +7,7 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/shunt/shunt/cmd/shunt/internal/deck"
+	"github.com/shunt/shunt/internal/testkit"
 	"github.com/shunt/shunt/pkg/job"
 )
 
@@ -67,7 +68,7 @@ func TestOperatorGoesFromAnOutageToRecovery(t *testing.T) {
 	b.sees("Select all that match")
 	b.audit("the waiting jobs")
 	for _, id := range orders {
-		must(s.Client.Cancel(t.Context(), id))
+		testkit.Must(s.Client.Cancel(t.Context(), id))
 	}
 	s.expect(job.Dead, orders...)
 	b.press("go")
@@ -116,7 +117,7 @@ func TestOtherStatesAreAccessible(t *testing.T) {
 	s.submit(long, `{}`, "lost")
 	s.expect(job.Dead, "lost")
 	s.expect(job.Succeeded, long+long)
-	must(s.Client.Pause(t.Context(), long))
+	testkit.Must(s.Client.Pause(t.Context(), long))
 	for page, text := range map[string]string{
 		"job?id=" + long + long: "Stack", "job?id=lost": "FatalError", "jobs": "2 jobs", "?since=7d": "Paused",
 		"jobs?train=none": "No jobs match", "job?id=none": "No such job", "jobs?state=Asleep": "cannot be used",
@@ -137,7 +138,7 @@ func TestOtherStatesAreAccessible(t *testing.T) {
 func TestStackIsNamedInFullOnAPhone(t *testing.T) {
 	s := startStack(t)
 	s.deck.Close()
-	s.deck = must(deck.Start(deck.Config{Client: s.Client, Stack: "payments-prod", ReadOnly: true}))
+	s.deck = testkit.Must(deck.Start(deck.Config{Client: s.Client, Stack: "payments-prod", ReadOnly: true}))
 	b := s.open()
 	b.sees("No dead jobs")
 	b.audit("the read-only overview")

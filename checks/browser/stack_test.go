@@ -6,23 +6,14 @@ import (
 	"encoding/json"
 	"fmt"
 	"testing"
-	"time"
 
 	"github.com/shunt/shunt/cmd/shunt/internal/deck"
 	"github.com/shunt/shunt/cmd/shunt/internal/deck/decktest"
+	"github.com/shunt/shunt/internal/testkit"
 	"github.com/shunt/shunt/pkg/job"
 )
 
-const patience = 2 * time.Minute
-
 func TestMain(m *testing.M) { decktest.Main(m, "../../template.yaml") }
-
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
 
 // stack is a local stack with a Deck.
 type stack struct {
@@ -33,21 +24,21 @@ type stack struct {
 
 func startStack(t *testing.T) *stack {
 	s := &stack{T: t, Stack: decktest.Start(t, nil)}
-	s.deck = must(deck.Start(deck.Config{Client: s.Client, Stack: "payments"}))
+	s.deck = testkit.Must(deck.Start(deck.Config{Client: s.Client, Stack: "payments"}))
 	t.Cleanup(func() { s.deck.Close() })
 	return s
 }
 
 func (s *stack) submit(train, input string, ids ...string) {
 	for _, id := range ids {
-		must(s.Client.Submit(s.Context(), job.Message{Train: train, ID: id, Input: json.RawMessage(input)}))
+		testkit.Must(s.Client.Submit(s.Context(), job.Message{Train: train, ID: id, Input: json.RawMessage(input)}))
 	}
 }
 
 // expect waits for jobs to finish, and checks how.
 func (s *stack) expect(state job.State, ids ...string) {
 	s.Helper()
-	ctx, cancel := context.WithTimeout(s.Context(), patience)
+	ctx, cancel := context.WithTimeout(s.Context(), testkit.Patience)
 	defer cancel()
 	for _, id := range ids {
 		if got, err := s.Client.Wait(ctx, id); err != nil || got.State != state {

@@ -16,6 +16,8 @@ import (
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
+
+	"github.com/shunt/shunt/internal/testkit"
 )
 
 // tab is a Chromium tab on a Deck. Its test fails if it asks anything of another server, breaks the content security
@@ -26,23 +28,14 @@ type tab struct {
 	base, axe string
 }
 
-func need(t *testing.T, err error) {
-	t.Helper()
-	if err != nil && os.Getenv("CI") == "true" {
-		t.Fatal(err)
-	} else if err != nil {
-		t.Skip(err)
-	}
-}
-
 func (s *stack) open() *tab {
 	chromium, err := exec.LookPath(cmp.Or(os.Getenv("CHROMIUM"), "chromium"))
-	need(s.T, err)
+	testkit.Need(s.T, err)
 	axe, err := os.ReadFile("node_modules/axe-core/axe.min.js")
-	need(s.T, err)
+	testkit.Need(s.T, err)
 
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(chromium), chromedp.DisableGPU,
-		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.WSURLReadTimeout(patience))
+		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.WSURLReadTimeout(testkit.Patience))
 	if os.Geteuid() == 0 {
 		options = append(options, chromedp.NoSandbox)
 	}
@@ -86,7 +79,7 @@ func (s *stack) open() *tab {
 
 func run[T any](b *tab, action chromedp.Action[T]) T {
 	b.Helper()
-	ctx, cancel := context.WithTimeout(b.ctx, patience)
+	ctx, cancel := context.WithTimeout(b.ctx, testkit.Patience)
 	defer cancel()
 	result, err := chromedp.Run(ctx, action)
 	if err != nil {
@@ -120,7 +113,7 @@ func (b *tab) check(condition string) {
 // until waits for a condition, through any navigation.
 func (b *tab) until(condition string) {
 	b.Helper()
-	for deadline := time.Now().Add(patience); ; time.Sleep(50 * time.Millisecond) {
+	for deadline := time.Now().Add(testkit.Patience); ; time.Sleep(50 * time.Millisecond) {
 		if holds, _ := chromedp.Run(b.ctx, chromedp.Evaluate[bool](`document.readyState === "complete" && Boolean(`+condition+")")); holds {
 			return
 		}
@@ -142,7 +135,7 @@ func (b *tab) press(keys string) {
 
 // slash presses that key as a keyboard does. With press, its character would be typed even if the page took the key.
 func (b *tab) slash() {
-	must(chromedp.Call(b.ctx, input.DispatchKeyEvent, input.DispatchKeyEventParams{Type: "keyDown", Key: "/", Text: "/"}))
+	testkit.Must(chromedp.Call(b.ctx, input.DispatchKeyEvent, input.DispatchKeyEventParams{Type: "keyDown", Key: "/", Text: "/"}))
 }
 
 // tabTo presses Tab until the focus is on what the selector matches.
@@ -167,7 +160,7 @@ func (b *tab) activate(selector string) {
 const desktop, phone = 1280, 360
 
 func (b *tab) look(theme string, width int64) {
-	must(chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
+	testkit.Must(chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
 		Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: theme}},
 	}))
 	b.do(chromedp.EmulateViewport(width, 800))

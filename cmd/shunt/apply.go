@@ -8,6 +8,7 @@ import (
 
 	"github.com/shunt/shunt/cmd/shunt/internal/advice"
 	"github.com/shunt/shunt/cmd/shunt/internal/console"
+	"github.com/shunt/shunt/cmd/shunt/internal/english"
 	"github.com/shunt/shunt/pkg/admin"
 	"github.com/shunt/shunt/pkg/job"
 )
@@ -82,11 +83,11 @@ func (b *bulk) applyPlan(ctx context.Context, client *admin.Client, plan *admin.
 
 func (b *bulk) printResult(r result, stopping, unseen int) {
 	if unseen == 0 || r.Done > unseen {
-		b.out.Printf("%s %s.\n", b.past, console.Count(r.Done-unseen, "job"))
+		b.out.Printf("%s %s.\n", b.past, english.Count(r.Done-unseen, "job"))
 	}
 	note := func(n int, what string) {
 		if n > 0 {
-			b.out.Printf("  %s %s\n", console.Number(n), what)
+			b.out.Printf("  %s %s\n", english.Number(n), what)
 		}
 	}
 	note(stopping, "running, and asked to stop")
@@ -99,13 +100,13 @@ func (b *bulk) printResult(r result, stopping, unseen int) {
 	note(r.Remaining, "not reached")
 	if unseen > 0 {
 		b.out.Printf("No job is recorded under %s. Check the spelling; a job that is still in the queue is cancelled when it arrives.\n",
-			console.Count(unseen, "id"))
+			english.Count(unseen, "id"))
 	}
 }
 
 // follow reports how a sample fares, and fails unless all of it succeeds.
 func (b *bulk) follow(ctx context.Context, client *admin.Client, sample *admin.Plan, rest int) ([]job.Summary, error) {
-	b.err.Printf("Waiting up to %s to see how they fare.\n", console.Span(b.timeout))
+	b.err.Printf("Waiting up to %s to see how they fare.\n", english.Span(b.timeout))
 	ctx, cancel := context.WithTimeout(ctx, b.timeout)
 	defer cancel()
 	jobs, err := client.Fared(ctx, sample)
@@ -134,7 +135,7 @@ func (b *bulk) follow(ctx context.Context, client *admin.Client, sample *admin.P
 	}
 	b.err.Printf("The whole sample %s.", console.Green.Of("succeeded"))
 	if rest > 0 {
-		b.err.Printf(" For the other %s, leave out --sample, and set a pace with --rate.", console.Number(rest))
+		b.err.Printf(" For the other %s, leave out --sample, and set a pace with --rate.", english.Number(rest))
 	}
 	b.err.Printf("\n")
 	return jobs, nil
@@ -148,7 +149,7 @@ func (b *bulk) refuse(refused []admin.Refusal) error {
 	for _, r := range refused {
 		b.err.Printf("%s: %s\n", console.ID(r.ID), r.Why)
 	}
-	err := fmt.Errorf("cannot %s %s", b.action, console.Count(len(refused), "job"))
+	err := fmt.Errorf("cannot %s %s", b.action, english.Count(len(refused), "job"))
 	if slices.ContainsFunc(refused, func(r admin.Refusal) bool { return errors.Is(r.Err, admin.ErrNeedsInspection) }) {
 		return advice.With(err, "Look at each with %s. If it is safe to run again, add --inspected.", b.suggest("show ID"))
 	}

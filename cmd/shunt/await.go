@@ -11,6 +11,7 @@ import (
 
 	"github.com/shunt/shunt/cmd/shunt/internal/advice"
 	"github.com/shunt/shunt/cmd/shunt/internal/console"
+	"github.com/shunt/shunt/cmd/shunt/internal/english"
 	"github.com/shunt/shunt/pkg/admin"
 	"github.com/shunt/shunt/pkg/failure"
 	"github.com/shunt/shunt/pkg/job"
@@ -44,7 +45,7 @@ func (a *app) await(ctx context.Context, client *admin.Client, sent []sentJob, t
 		ctx, cancel = context.WithTimeout(ctx, timeout)
 		defer cancel()
 	}
-	all := console.Count(len(sent), "job")
+	all := english.Count(len(sent), "job")
 	if a.err.Terminal {
 		a.err.Printf("Waiting for %s. Ctrl-C stops only the waiting.\n", all)
 	}
@@ -96,10 +97,10 @@ func (a *app) await(ctx context.Context, client *admin.Client, sent []sentJob, t
 	case unread != nil:
 		return fmt.Errorf("the jobs were sent, and cannot be followed: %w", unread)
 	case unfinished > 0:
-		return advice.With(fmt.Errorf("stopped waiting before %s of %s had been seen to finish", console.Number(unfinished), all),
+		return advice.With(fmt.Errorf("stopped waiting before %s of %s had been seen to finish", english.Number(unfinished), all),
 			"They go on. Follow them with %s, and see whether they are held with %s.", a.suggest("list"), a.suggest("circuits"))
 	case failed+taken > 0:
-		err := fmt.Errorf("%s of %s did not succeed", console.Number(failed+taken), all)
+		err := fmt.Errorf("%s of %s did not succeed", english.Number(failed+taken), all)
 		if failed > 0 {
 			err = advice.With(err, "%s says why.", a.suggest("show ID"))
 		}

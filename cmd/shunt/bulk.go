@@ -15,6 +15,7 @@ import (
 
 	"github.com/shunt/shunt/cmd/shunt/internal/advice"
 	"github.com/shunt/shunt/cmd/shunt/internal/console"
+	"github.com/shunt/shunt/cmd/shunt/internal/english"
 	"github.com/shunt/shunt/cmd/shunt/internal/jobfile"
 	"github.com/shunt/shunt/pkg/admin"
 	"github.com/shunt/shunt/pkg/job"
@@ -153,9 +154,9 @@ func (b *bulk) read(args []string) error {
 // extent says how many of the plan's jobs the action is for.
 func (b *bulk) extent(plan *admin.Plan) string {
 	if plan.Count < b.matched {
-		return fmt.Sprintf("a sample of %s of %s", console.Number(plan.Count), console.Count(b.matched, "job"))
+		return fmt.Sprintf("a sample of %s of %s", english.Number(plan.Count), english.Count(b.matched, "job"))
 	}
-	return console.Count(plan.Count, "job")
+	return english.Count(plan.Count, "job")
 }
 
 func (b *bulk) printPlan(out *console.Stream, plan *admin.Plan, stack string) {
@@ -180,7 +181,7 @@ func (b *bulk) printPlan(out *console.Stream, plan *admin.Plan, stack string) {
 		out.Printf("  %s\n", console.Yellow.Of("Their checkpoints and idempotency keys are dropped, so work that was done is done again."))
 	}
 	if b.apply.Rate > 0 && b.sample == 0 && plan.Count > 0 {
-		out.Printf("  At %g a second, it takes %s.\n", b.apply.Rate, console.Span(time.Duration(float64(plan.Count)/b.apply.Rate*float64(time.Second))))
+		out.Printf("  At %g a second, it takes %s.\n", b.apply.Rate, english.Span(time.Duration(float64(plan.Count)/b.apply.Rate*float64(time.Second))))
 	}
 	if len(plan.Sample) > 0 {
 		out.Printf("\n")
@@ -190,7 +191,7 @@ func (b *bulk) printPlan(out *console.Stream, plan *admin.Plan, stack string) {
 		}
 		table.flush()
 		if rest := plan.Count - len(plan.Sample); rest > 0 {
-			out.Printf("  and %s more\n", console.Number(rest))
+			out.Printf("  and %s more\n", english.Number(rest))
 		}
 		out.Printf("\n")
 	}

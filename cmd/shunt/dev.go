@@ -19,6 +19,7 @@ import (
 	"github.com/shunt/shunt/cmd/shunt/internal/console"
 	"github.com/shunt/shunt/cmd/shunt/internal/deck"
 	"github.com/shunt/shunt/cmd/shunt/internal/devlog"
+	"github.com/shunt/shunt/cmd/shunt/internal/english"
 	"github.com/shunt/shunt/cmd/shunt/internal/locate"
 	"github.com/shunt/shunt/cmd/shunt/internal/watch"
 	"github.com/shunt/shunt/pkg/admin"
@@ -167,7 +168,7 @@ func (d *dev) host(ctx context.Context, stack *local.Stack, files *projectFiles,
 			locate.LocalFile
 		}{"ready", found})
 	}
-	d.err.Printf("%s in %s. Ctrl-C stops it.\n", console.Green.Of("Ready"), console.Span(time.Since(began)))
+	d.err.Printf("%s in %s. Ctrl-C stops it.\n", console.Green.Of("Ready"), english.Span(time.Since(began)))
 	table := d.err.Table("  ")
 	table.Row("Endpoint", stack.Endpoint)
 	for _, name := range slices.Sorted(maps.Keys(stack.Outputs)) {
@@ -206,7 +207,7 @@ func (d *dev) keepBuilt(ctx context.Context, stack *local.Stack, tree *watch.Tre
 			d.err.Printf("%s\n", console.Red.Of("The build failed, so the last good one goes on running."))
 			d.err.Block("  ", err.Error())
 		default:
-			d.err.Printf("%s in %s.\n", console.Green.Of("Rebuilt"), console.Span(time.Since(began)))
+			d.err.Printf("%s in %s.\n", console.Green.Of("Rebuilt"), english.Span(time.Since(began)))
 		}
 	}
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/shunt/shunt/cmd/shunt/internal/advice"
 	"github.com/shunt/shunt/cmd/shunt/internal/console"
+	"github.com/shunt/shunt/cmd/shunt/internal/english"
 	"github.com/shunt/shunt/cmd/shunt/internal/jobfile"
 	"github.com/shunt/shunt/pkg/admin"
 	"github.com/shunt/shunt/pkg/job"
@@ -121,7 +122,7 @@ func (s *sender) send(ctx context.Context, files []*jobfile.File) error {
 	for _, line := range s.unsent {
 		s.err.Printf("%s\n", line)
 	}
-	err = fmt.Errorf("%s of %s sent: %w", console.Number(s.sent), console.Count(s.total, "job"), err)
+	err = fmt.Errorf("%s of %s sent: %w", english.Number(s.sent), english.Count(s.total, "job"), err)
 	if untried != (jobfile.Place{}) {
 		err = advice.With(err, "Nothing from %s on was tried.", untried)
 	}

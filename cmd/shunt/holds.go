@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/shunt/shunt/cmd/shunt/internal/console"
+	"github.com/shunt/shunt/cmd/shunt/internal/english"
 	"github.com/shunt/shunt/pkg/admin"
 )
 
@@ -125,7 +126,7 @@ func (a *app) listHolds(ctx context.Context, all bool) error {
 		for _, h := range holds {
 			since := "-"
 			if !h.Since.IsZero() {
-				since = console.Ago(h.Since)
+				since = english.Ago(h.Since)
 			}
 			table.Row(h.Name, h.Kind, holdState(h), since, holdDetail(h))
 		}
@@ -150,17 +151,17 @@ func holdState(h admin.Hold) console.Text {
 func holdDetail(h admin.Hold) string {
 	var facts []string
 	if h.Attempts > 0 {
-		facts = append(facts, fmt.Sprintf("%d of %s failed", h.Unhealthy, console.Count(h.Attempts, "attempt")))
+		facts = append(facts, fmt.Sprintf("%d of %s failed", h.Unhealthy, english.Count(h.Attempts, "attempt")))
 	}
 	switch {
 	case h.Active && h.Probing:
 		facts = append(facts, "a probe is out")
 	case h.Active && !h.NextProbe.IsZero():
-		facts = append(facts, "probe due "+console.Ago(h.NextProbe))
+		facts = append(facts, "probe due "+english.Ago(h.NextProbe))
 	}
 	if len(h.Actions) > 0 {
 		last := h.Actions[len(h.Actions)-1]
-		facts = append(facts, fmt.Sprintf("%s by %s %s", last.Kind, last.By, console.Ago(last.At)))
+		facts = append(facts, fmt.Sprintf("%s by %s %s", last.Kind, last.By, english.Ago(last.At)))
 	}
 	return strings.Join(facts, "; ")
 }

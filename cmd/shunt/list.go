@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/shunt/shunt/cmd/shunt/internal/console"
+	"github.com/shunt/shunt/cmd/shunt/internal/english"
 	"github.com/shunt/shunt/pkg/admin"
 	"github.com/shunt/shunt/pkg/job"
 )
@@ -63,7 +64,7 @@ func (a *app) list(ctx context.Context, filter admin.Filter, limit int, idsOnly 
 	case err != nil:
 		return err
 	case more:
-		a.err.Printf("These are the newest %s, and there are more. --limit 0 lists all.\n", console.Number(listed))
+		a.err.Printf("These are the newest %s, and there are more. --limit 0 lists all.\n", english.Number(listed))
 	case listed == 0 && !a.json:
 		a.err.Printf("No jobs match.\n")
 	}
@@ -91,7 +92,7 @@ func (t *jobTable) add(s job.Summary) {
 	}
 	since := "-"
 	if !s.UpdatedAt.IsZero() {
-		since = console.Ago(s.UpdatedAt)
+		since = english.Ago(s.UpdatedAt)
 	}
 	t.table.Row(console.ID(s.ID), cmp.Or(s.Train, "-"), stateText(s.State), cmp.Or(s.Reason, "-"), s.AttemptCount, since, detail(s))
 }
@@ -117,7 +118,7 @@ func detail(s job.Summary) string {
 	case s.HeldBy != "":
 		return "held by " + s.HeldBy
 	case s.Message == "" && s.State == job.Waiting && !s.NotBefore.IsZero():
-		return "due " + console.Ago(s.NotBefore)
+		return "due " + english.Ago(s.NotBefore)
 	}
 	return at(s.Junction, s.Message)
 }

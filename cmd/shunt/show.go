@@ -14,6 +14,7 @@ import (
 
 	"github.com/shunt/shunt/cmd/shunt/internal/advice"
 	"github.com/shunt/shunt/cmd/shunt/internal/console"
+	"github.com/shunt/shunt/cmd/shunt/internal/english"
 	"github.com/shunt/shunt/pkg/admin"
 	"github.com/shunt/shunt/pkg/job"
 )
@@ -107,7 +108,7 @@ func printSummary(out *console.Stream, s job.Summary) {
 	table.Flush()
 }
 
-func moment(t time.Time) string { return console.Time(t) + " (" + console.Ago(t) + ")" }
+func moment(t time.Time) string { return console.Time(t) + " (" + english.Ago(t) + ")" }
 
 func printAttempt(out *console.Stream, attempt job.Attempt) {
 	const indent = "      "
@@ -126,7 +127,7 @@ func printAttempt(out *console.Stream, attempt job.Attempt) {
 	note(attempt.RetryAfterSeconds > 0, fmt.Sprintf("retry after %gs", attempt.RetryAfterSeconds))
 	note(attempt.Junction != "", "at "+attempt.Junction)
 	note(attempt.Late, "reported late")
-	note(true, "took "+console.Span(attempt.EndedAt.Sub(attempt.StartedAt)))
+	note(true, "took "+english.Span(attempt.EndedAt.Sub(attempt.StartedAt)))
 	out.Printf("  %-3d %s  %s\n", attempt.Number, outcome, strings.Join(facts, ", "))
 
 	if attempt.Message != "" {
@@ -168,5 +169,5 @@ func abridge(text string) string {
 	if len(text) <= shownBytes {
 		return text
 	}
-	return fmt.Sprintf("%s…\n(%s in all, which --json prints whole)", strings.ToValidUTF8(text[:shownBytes], ""), console.Count(len(text), "byte"))
+	return fmt.Sprintf("%s…\n(%s in all, which --json prints whole)", strings.ToValidUTF8(text[:shownBytes], ""), english.Count(len(text), "byte"))
 }

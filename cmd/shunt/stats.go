@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/shunt/shunt/cmd/shunt/internal/console"
+	"github.com/shunt/shunt/cmd/shunt/internal/english"
 	"github.com/shunt/shunt/pkg/admin"
 	"github.com/shunt/shunt/pkg/failure"
 	"github.com/shunt/shunt/pkg/job"
@@ -51,7 +52,7 @@ window and are dead still. "shunt triage" groups them by their errors.`,
 }
 
 func (a *app) printStats(s admin.Stats) {
-	a.out.Printf("Since %s: %s, %s.\n", moment(s.Since), console.Count(sum(s.Failures), "failed attempt"), console.Count(sum(s.Dead), "dead job"))
+	a.out.Printf("Since %s: %s, %s.\n", moment(s.Since), english.Count(sum(s.Failures), "failed attempt"), english.Count(sum(s.Dead), "dead job"))
 	printCounts(a.out, s, "CLASS", "FAILED", func(c admin.Counts) map[failure.Class]int { return c.Failures })
 	printCounts(a.out, s, "REASON", "DEAD", func(c admin.Counts) map[job.Reason]int { return c.Dead })
 	if len(s.ByTrain) > 0 {
@@ -74,7 +75,7 @@ func printCounts[K ~string](out *console.Stream, s admin.Stats, key, unit string
 	out.Printf("\n")
 	// Two steps to a bar keep a line within 80 columns.
 	bars := slices.Collect(slices.Chunk(s.Series, 2))
-	table := out.Table("", key, unit, fmt.Sprintf("OVER TIME, %s A BAR", console.Span(2*time.Duration(s.StepSeconds)*time.Second)))
+	table := out.Table("", key, unit, fmt.Sprintf("OVER TIME, %s A BAR", english.Span(2*time.Duration(s.StepSeconds)*time.Second)))
 	for _, k := range mostFirst(totals) {
 		series := make([]int, len(bars))
 		for i, steps := range bars {
@@ -112,7 +113,7 @@ func mostFirst[K cmp.Ordered](counts map[K]int) []K {
 func tally[K ~string](counts map[K]int) string {
 	var parts []string
 	for _, k := range mostFirst(counts) {
-		parts = append(parts, console.Number(counts[k])+" "+cmp.Or(string(k), "unknown"))
+		parts = append(parts, english.Number(counts[k])+" "+cmp.Or(string(k), "unknown"))
 	}
 	return strings.Join(parts, ", ")
 }

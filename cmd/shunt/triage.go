@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/shunt/shunt/cmd/shunt/internal/console"
+	"github.com/shunt/shunt/cmd/shunt/internal/english"
 	"github.com/shunt/shunt/pkg/admin"
 )
 
@@ -45,26 +46,26 @@ numbers count as one. A group's key selects its jobs in list, requeue and discar
 }
 
 func (a *app) printTriage(t admin.Triage, top int) {
-	a.out.Printf("%s.\n", console.Count(t.Total, "dead job"))
+	a.out.Printf("%s.\n", english.Count(t.Total, "dead job"))
 	for _, reason := range t.Reasons {
 		needInspection := 0
 		for _, g := range reason.Groups {
 			needInspection += g.NeedInspection
 		}
-		a.out.Printf("\n%s: %s", console.Red.Of(reason.Reason), console.Bold.Of(console.Count(reason.Count, "job")))
+		a.out.Printf("\n%s: %s", console.Red.Of(reason.Reason), console.Bold.Of(english.Count(reason.Count, "job")))
 		if needInspection > 0 {
-			a.out.Printf(", %s to inspect before a requeue", console.Number(needInspection))
+			a.out.Printf(", %s to inspect before a requeue", english.Number(needInspection))
 		}
 		a.out.Printf("\n  %s\n  %s\n\n", reason.Meaning, reason.Advice)
 
 		shown := reason.Groups[:min(cmp.Or(top, len(reason.Groups)), len(reason.Groups))]
 		table := a.out.Table("  ", "GROUP", "JOBS", "TRAIN", "JUNCTION", "LAST", "LATEST ERROR")
 		for _, g := range shown {
-			table.Row(console.Cyan.Of(g.Key), g.Count, cmp.Or(g.Train, "-"), cmp.Or(g.Junction, "-"), console.Ago(g.Last), g.Example.Message)
+			table.Row(console.Cyan.Of(g.Key), g.Count, cmp.Or(g.Train, "-"), cmp.Or(g.Junction, "-"), english.Ago(g.Last), g.Example.Message)
 		}
 		table.Flush()
 		if hidden := len(reason.Groups) - len(shown); hidden > 0 {
-			a.out.Printf("  and %s, which --top 0 shows\n", console.Count(hidden, "smaller group"))
+			a.out.Printf("  and %s, which --top 0 shows\n", english.Count(hidden, "smaller group"))
 		}
 	}
 	if t.Total > 0 {

@@ -8,10 +8,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/shunt/shunt/internal/testkit"
 	"github.com/shunt/shunt/pkg/admin"
 	"github.com/shunt/shunt/pkg/failure"
-	"github.com/shunt/shunt/pkg/internal/fakeaws"
-	"github.com/shunt/shunt/pkg/internal/stacktest"
+	"github.com/shunt/shunt/pkg/internal/testsupport/fakeaws"
+	"github.com/shunt/shunt/pkg/internal/testsupport/stacktest"
 	"github.com/shunt/shunt/pkg/job"
 	"github.com/shunt/shunt/pkg/train"
 )
@@ -40,7 +41,7 @@ func TestARequeuedJobThatSucceedsIsNotRunAgainByItsOldLetter(t *testing.T) {
 	stacktest.EachMode(t, func(t *testing.T, s *stack) {
 		s.Deploy(stacktest.Script("t", once, errTransient, nil))
 		id := s.Expect(s.SendBody(`{"train":"t","input":1}`), job.Transient, 1).ID
-		stacktest.Must(s.Admin.Requeue(t.Context(), id, admin.RequeueOptions{}))
+		testkit.Must(s.Admin.Requeue(t.Context(), id, admin.RequeueOptions{}))
 		j := s.Expect(id, job.Succeeded, 2)
 		if j.Generation != 2 || j.Attempts[0].Generation != 1 || j.Attempts[1].Number != 2 || j.Actions[0].Kind != "requeue" || j.Actions[0].By != "tester" {
 			t.Errorf("got %+v", j)
@@ -63,7 +64,7 @@ func TestATimedOutJobReallyRunsAgainButOnlyOnceInspected(t *testing.T) {
 		_, err := s.Admin.Requeue(t.Context(), id, admin.RequeueOptions{})
 		refused(t, err, admin.ErrNeedsInspection)
 		s.Expect(id, job.Timeout, 1)
-		stacktest.Must(s.Admin.Requeue(t.Context(), id, inspected))
+		testkit.Must(s.Admin.Requeue(t.Context(), id, inspected))
 		s.Expect(id, job.Succeeded, 2)
 	})
 }
@@ -73,9 +74,9 @@ func TestARequeueGivesAWholeLifetimeAllAttemptsAndNoCancelFlag(t *testing.T) {
 		s.Deploy(stacktest.Script("t", train.Policy{Attempts: 3, Backoff: time.Minute}, errTransient))
 		id := s.Enqueue("t", "1")
 		time.Sleep(time.Second)
-		stacktest.Must(s.Admin.Cancel(t.Context(), id))
+		testkit.Must(s.Admin.Cancel(t.Context(), id))
 		s.Skip(25 * time.Hour)
-		stacktest.Must(s.Admin.Requeue(t.Context(), id, inspected))
+		testkit.Must(s.Admin.Requeue(t.Context(), id, inspected))
 		s.Expect(id, job.Transient, 4)
 	})
 }
@@ -102,7 +103,7 @@ func TestARequeueWhoseMessageCannotBeSentIsFinishedByTheReaper(t *testing.T) {
 		s.Deploy(stacktest.Script("t", once, errTransient, nil))
 		id := s.Expect(s.Enqueue("t", "1"), job.Transient, 1).ID
 		s.Refuse(time.Hour, "test", "SendMessage")
-		stacktest.Must(s.Admin.Requeue(t.Context(), id, admin.RequeueOptions{}))
+		testkit.Must(s.Admin.Requeue(t.Context(), id, admin.RequeueOptions{}))
 		s.Expect(id, job.Succeeded, 2)
 	})
 }
@@ -112,7 +113,7 @@ func TestAnActionOnTheWrongJobIsRefusedAndChangesNothing(t *testing.T) {
 		s.Deploy(stacktest.Script("good", once), stacktest.Script("bad", once, errPermanent))
 		ctx := t.Context()
 		good, bad, discarded := s.Finish(s.Enqueue("good", "1")).ID, s.Finish(s.Enqueue("bad", "1")).ID, s.Finish(s.Enqueue("bad", "2")).ID
-		stacktest.Must(s.Admin.Discard(ctx, discarded, 0))
+		testkit.Must(s.Admin.Discard(ctx, discarded, 0))
 		requeue := func(id string, o admin.RequeueOptions) error { _, err := s.Admin.Requeue(ctx, id, o); return err }
 
 		refused(t, requeue(good, inspected), admin.ErrWrongState)
@@ -140,7 +141,7 @@ func TestAMessageThatLackedItsInputIsMendedByAnEdit(t *testing.T) {
 	run(t, func(t *testing.T, s *stack) {
 		s.Deploy(stacktest.Script("t", once))
 		id := s.Expect(s.SendBody(`{"train":"t"}`), job.FatalError, 0).ID
-		stacktest.Must(s.Admin.Requeue(t.Context(), id, admin.RequeueOptions{Inspected: true, Input: []byte("9007199254740993")}))
+		testkit.Must(s.Admin.Requeue(t.Context(), id, admin.RequeueOptions{Inspected: true, Input: []byte("9007199254740993")}))
 		if j := s.Expect(id, job.Succeeded, 1); string(j.Output) != "9007199254740993" {
 			t.Errorf("got the output %s", j.Output)
 		}
@@ -151,13 +152,13 @@ func TestASubmittedJobIsVisibleAtOnceAndMayBeLargerThanSQSAllows(t *testing.T) {
 	stacktest.EachMode(t, func(t *testing.T, s *stack) {
 		s.Deploy(stacktest.Script("t", once, errTransient, nil))
 		m := job.New("t", strings.Repeat("x", 2<<20), job.WithID("a"), job.At(time.Now().Add(time.Minute)))
-		stacktest.Must(s.Admin.Submit(t.Context(), m))
+		testkit.Must(s.Admin.Submit(t.Context(), m))
 		if j := s.Job("a"); j.State != job.Waiting || len(j.Input) != len(m.Input) || len(s.Messages(fakeaws.JobQueue)[0].Body) > 100 {
 			t.Errorf("got %+v", j.Summary)
 		}
 		s.Expect("a", job.Transient, 1)
 
-		if again := stacktest.Must(s.Admin.Submit(t.Context(), m)); again.State != job.Dead {
+		if again := testkit.Must(s.Admin.Submit(t.Context(), m)); again.State != job.Dead {
 			t.Errorf("a duplicate made the job %s", again.State)
 		}
 		_, err := s.Admin.Submit(t.Context(), job.New("t", 2, job.WithID("a")))

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/shunt/shunt/pkg/admin"
-	"github.com/shunt/shunt/pkg/internal/fakeaws"
+	"github.com/shunt/shunt/pkg/internal/testsupport/fakeaws"
 	"github.com/shunt/shunt/pkg/job"
 )
 

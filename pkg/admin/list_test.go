@@ -9,9 +9,10 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/shunt/shunt/internal/testkit"
 	"github.com/shunt/shunt/pkg/admin"
 	"github.com/shunt/shunt/pkg/failure"
-	"github.com/shunt/shunt/pkg/internal/stacktest"
+	"github.com/shunt/shunt/pkg/internal/testsupport/stacktest"
 	"github.com/shunt/shunt/pkg/job"
 	"github.com/shunt/shunt/pkg/train"
 )
@@ -50,7 +51,7 @@ func TestAListIsNewestFirstAndFiltered(t *testing.T) {
 			{Since: third, State: job.Dead}: {"down4"},
 			{Train: "nobody's"}:             nil,
 		} {
-			if got := ids(stacktest.Must(s.Admin.Page(t.Context(), filter, "", 0)).Jobs); !slices.Equal(got, want) {
+			if got := ids(testkit.Must(s.Admin.Page(t.Context(), filter, "", 0)).Jobs); !slices.Equal(got, want) {
 				t.Errorf("%+v: got %v, want %v", filter, got, want)
 			}
 		}
@@ -62,7 +63,7 @@ func TestAListIsNewestFirstAndFiltered(t *testing.T) {
 		refused(t, err, admin.ErrInvalid)
 
 		s.Skip(15 * 24 * time.Hour)
-		if got := ids(stacktest.Must(s.Admin.Page(t.Context(), admin.Filter{}, "", 0)).Jobs); len(got) != 3 {
+		if got := ids(testkit.Must(s.Admin.Page(t.Context(), admin.Filter{}, "", 0)).Jobs); len(got) != 3 {
 			t.Errorf("after the retention got %v, want only the dead", got)
 		}
 	})
@@ -75,7 +76,7 @@ func TestPagesHoldEveryJobOnceThoughAllDiedInOneMillisecond(t *testing.T) {
 		time.Sleep(time.Second)
 		var got []string
 		for page := (admin.Page{}); got == nil || page.Next != ""; {
-			page = stacktest.Must(s.Admin.Page(t.Context(), admin.Filter{}, page.Next, 37))
+			page = testkit.Must(s.Admin.Page(t.Context(), admin.Filter{}, page.Next, 37))
 			got = append(got, ids(page.Jobs)...)
 		}
 		if !slices.Equal(slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want))) {
@@ -94,11 +95,11 @@ func TestStatsCountFailedAttemptsByClassAndDeadJobsByReason(t *testing.T) {
 			{Since: third}:   {Failures: classes{failure.Transient: 3}, Dead: reasons{job.Transient: 1}},
 			{Train: "flaky"}: {Failures: classes{failure.Transient: 2}, Dead: reasons{}},
 		} {
-			if diff := cmp.Diff(want, stacktest.Must(s.Admin.Stats(t.Context(), window)).Counts); diff != "" {
+			if diff := cmp.Diff(want, testkit.Must(s.Admin.Stats(t.Context(), window)).Counts); diff != "" {
 				t.Errorf("%+v: %s", window, diff)
 			}
 		}
-		stats := stacktest.Must(s.Admin.Stats(t.Context(), admin.Window{Since: third}))
+		stats := testkit.Must(s.Admin.Stats(t.Context(), admin.Window{Since: third}))
 		var series []int
 		for _, step := range stats.Series {
 			series = append(series, step.Failures[failure.Transient])
@@ -125,7 +126,7 @@ func TestTriageFoldsIDsAndNumbersTogether(t *testing.T) {
 		for n, id := range []string{"xa", "xb", "xc", "xd"} {
 			s.Finish(s.Enqueue("t", fmt.Sprint(n), job.WithID(id)))
 		}
-		reason := stacktest.Must(s.Admin.Triage(t.Context(), admin.Filter{})).Reasons[0]
+		reason := testkit.Must(s.Admin.Triage(t.Context(), admin.Filter{})).Reasons[0]
 		if len(reason.Groups) != 2 || reason.Count != 4 || reason.Advice == "" || reason.Meaning == "" || reason.Groups[1].Pattern != texts[3] {
 			t.Fatalf("got %+v", reason)
 		}
@@ -133,7 +134,7 @@ func TestTriageFoldsIDsAndNumbersTogether(t *testing.T) {
 		if top.Pattern != "order # for #: dial #:# took #." || top.Junction != "charge[#]" || top.NeedInspection != 3 || top.Example.ID != "xc" {
 			t.Errorf("got %+v", top)
 		}
-		if got := ids(stacktest.Must(s.Admin.Page(t.Context(), admin.Filter{Group: top.Key}, "", 0)).Jobs); !slices.Equal(got, []string{"xc", "xb", "xa"}) {
+		if got := ids(testkit.Must(s.Admin.Page(t.Context(), admin.Filter{Group: top.Key}, "", 0)).Jobs); !slices.Equal(got, []string{"xc", "xb", "xa"}) {
 			t.Errorf("the group's key selects %v", got)
 		}
 	})

@@ -8,9 +8,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/shunt/shunt/internal/testkit"
 	"github.com/shunt/shunt/pkg/admin"
-	"github.com/shunt/shunt/pkg/internal/fakeaws"
-	"github.com/shunt/shunt/pkg/internal/stacktest"
+	"github.com/shunt/shunt/pkg/internal/testsupport/fakeaws"
+	"github.com/shunt/shunt/pkg/internal/testsupport/stacktest"
 	"github.com/shunt/shunt/pkg/job"
 	"github.com/shunt/shunt/pkg/train"
 )
@@ -24,7 +25,7 @@ func night(s *stack) {
 }
 
 func preview(t *testing.T, s *stack, action admin.Action, selection admin.Selection) *admin.Plan {
-	return stacktest.Must(s.Admin.Preview(t.Context(), action, selection))
+	return testkit.Must(s.Admin.Preview(t.Context(), action, selection))
 }
 
 func TestABulkRequeueRunsExactlyWhatWasPreviewed(t *testing.T) {
@@ -36,10 +37,10 @@ func TestABulkRequeueRunsExactlyWhatWasPreviewed(t *testing.T) {
 			t.Fatalf("got the plan %+v", plan)
 		}
 		diedSince := s.Finish(s.Enqueue("down", "1")).ID
-		stacktest.Must(s.Admin.Discard(t.Context(), "down-0", 0))
+		testkit.Must(s.Admin.Discard(t.Context(), "down-0", 0))
 
 		began := time.Now()
-		report := stacktest.Must(s.Admin.Apply(t.Context(), plan, admin.ApplyOptions{Rate: 4}))
+		report := testkit.Must(s.Admin.Apply(t.Context(), plan, admin.ApplyOptions{Rate: 4}))
 		if took := time.Since(began); report.Done != 39 || report.Skipped != 1 || report.Refusals[0].ID != "down-0" || took.Round(time.Second) != 10*time.Second {
 			t.Errorf("got %+v after %v", report, took)
 		}
@@ -58,7 +59,7 @@ func TestAPlanDoesNotRequeueAJobThatHasDiedAgain(t *testing.T) {
 		night(s)
 		plan := preview(t, s, admin.Requeue, admin.Selection{Filter: admin.Filter{Reason: job.FatalError}, Inspected: true})
 		for _, want := range []int{5, 0} {
-			if report := stacktest.Must(s.Admin.Apply(t.Context(), plan, admin.ApplyOptions{})); report.Done != want {
+			if report := testkit.Must(s.Admin.Apply(t.Context(), plan, admin.ApplyOptions{})); report.Done != want {
 				t.Errorf("got %+v, want %d done", report, want)
 			}
 			s.Expect("bad-4", job.FatalError, 2)
@@ -70,15 +71,15 @@ func TestASampleIsTriedFirstAndReportsHowItFared(t *testing.T) {
 	run(t, func(t *testing.T, s *stack) {
 		night(s)
 		sample, rest := preview(t, s, admin.Requeue, admin.Selection{Inspected: true}).Split(9)
-		stacktest.Must(s.Admin.Apply(t.Context(), sample, admin.ApplyOptions{}))
+		testkit.Must(s.Admin.Apply(t.Context(), sample, admin.ApplyOptions{}))
 		fared := map[job.State]int{}
-		for _, j := range stacktest.Must(s.Admin.Fared(t.Context(), sample)) {
+		for _, j := range testkit.Must(s.Admin.Fared(t.Context(), sample)) {
 			fared[j.State]++
 		}
 		if fared[job.Succeeded] != sample.ByTrain["down"] || fared[job.Dead] != sample.ByTrain["bad"] || sample.Count != 9 {
 			t.Errorf("the sample %v fared %v", sample.ByTrain, fared)
 		}
-		if report := stacktest.Must(s.Admin.Apply(t.Context(), rest, admin.ApplyOptions{})); report.Done != 36 {
+		if report := testkit.Must(s.Admin.Apply(t.Context(), rest, admin.ApplyOptions{})); report.Done != 36 {
 			t.Errorf("the rest gave %+v", report)
 		}
 	})
@@ -94,14 +95,14 @@ func TestAJobThatSpoiltOneSampleIsNotInTheNext(t *testing.T) {
 		for _, want := range []string{"heb", "gda"} {
 			sample, rest := preview(t, s, admin.Requeue, admin.Selection{}).Split(3)
 			got := ""
-			for _, j := range stacktest.Must(s.Admin.Examples(t.Context(), sample)) {
+			for _, j := range testkit.Must(s.Admin.Examples(t.Context(), sample)) {
 				got += j.ID
 			}
 			if got != want || rest.Count != 6 {
 				t.Fatalf("the sample is %q with %d left, want %q", got, rest.Count, want)
 			}
-			stacktest.Must(s.Admin.Apply(t.Context(), sample, admin.ApplyOptions{}))
-			if fared := stacktest.Must(s.Admin.Fared(t.Context(), sample)); len(slices.DeleteFunc(fared, admin.FailedAgain)) > 0 {
+			testkit.Must(s.Admin.Apply(t.Context(), sample, admin.ApplyOptions{}))
+			if fared := testkit.Must(s.Admin.Fared(t.Context(), sample)); len(slices.DeleteFunc(fared, admin.FailedAgain)) > 0 {
 				t.Errorf("not all failed again: %+v", fared)
 			}
 		}
@@ -133,13 +134,13 @@ func TestAnInterruptedRunIsSimplyRepeated(t *testing.T) {
 			}
 		}})
 		refused(t, err, context.Canceled)
-		second := stacktest.Must(s.Admin.Apply(t.Context(), preview(t, s, admin.Requeue, admin.Selection{}), admin.ApplyOptions{}))
+		second := testkit.Must(s.Admin.Apply(t.Context(), preview(t, s, admin.Requeue, admin.Selection{}), admin.ApplyOptions{}))
 		if first.Done != 15 || first.Remaining != 25 || second.Done != 25 {
 			t.Errorf("got %+v, and then %+v", first, second)
 		}
 		time.Sleep(time.Second)
 		for j, err := range s.Admin.List(t.Context(), admin.Filter{Train: "down"}) {
-			s.Expect(stacktest.Must(j.ID, err), job.Succeeded, 2)
+			s.Expect(testkit.Must(j.ID, err), job.Succeeded, 2)
 		}
 	})
 }
@@ -177,7 +178,7 @@ func TestABulkCancelTakesOnlyUnfinishedJobs(t *testing.T) {
 		s.Deploy(stacktest.Script("t", train.Policy{}))
 		done, later := s.Finish(s.Enqueue("t", "1")).ID, s.Enqueue("t", "2", job.At(time.Now().Add(time.Hour)))
 		time.Sleep(time.Second)
-		stacktest.Must(s.Admin.Apply(t.Context(), preview(t, s, admin.Cancel, admin.Selection{Filter: admin.Filter{Train: "t"}}), admin.ApplyOptions{}))
+		testkit.Must(s.Admin.Apply(t.Context(), preview(t, s, admin.Cancel, admin.Selection{Filter: admin.Filter{Train: "t"}}), admin.ApplyOptions{}))
 		s.Expect(done, job.Succeeded, 1)
 		s.Expect(later, job.Cancelled, 0)
 	})

@@ -6,12 +6,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/shunt/shunt/internal/testkit"
 	"github.com/shunt/shunt/pkg/admin"
 	"github.com/shunt/shunt/pkg/failure"
 	"github.com/shunt/shunt/pkg/internal/decide"
-	"github.com/shunt/shunt/pkg/internal/fakeaws"
-	"github.com/shunt/shunt/pkg/internal/stacktest"
 	"github.com/shunt/shunt/pkg/internal/store"
+	"github.com/shunt/shunt/pkg/internal/testsupport/fakeaws"
 	"github.com/shunt/shunt/pkg/job"
 )
 
@@ -47,7 +47,7 @@ func TestWhatIsReadDoesNotGrowWithTheDeadJobs(t *testing.T) {
 				t.Logf("%d dead jobs: %s reads %d items in %d queries", n, name, usage.ItemsRead, usage.Calls["Query"])
 			}
 			page := func(f admin.Filter, cursor string, want int) admin.Page {
-				p := stacktest.Must(s.Admin.Page(t.Context(), f, cursor, 50))
+				p := testkit.Must(s.Admin.Page(t.Context(), f, cursor, 50))
 				if len(p.Jobs) != want {
 					t.Errorf("%+v: got %d jobs, want %d", f, len(p.Jobs), want)
 				}
@@ -58,7 +58,7 @@ func TestWhatIsReadDoesNotGrowWithTheDeadJobs(t *testing.T) {
 			measure("a page of one reason", func() { next = page(admin.Filter{Reason: job.Transient}, "", 50).Next })
 			measure("the next page", func() { page(admin.Filter{Reason: job.Transient}, next, 50) })
 			measure("a count of five minutes", func() {
-				stats := stacktest.Must(s.Admin.Stats(t.Context(), admin.Window{Since: time.Now().Add(-5 * time.Minute)}))
+				stats := testkit.Must(s.Admin.Stats(t.Context(), admin.Window{Since: time.Now().Add(-5 * time.Minute)}))
 				if stats.Dead[job.Transient] != 300 || stats.Failures[failure.Transient] != 300 {
 					t.Errorf("got %+v", stats.Counts)
 				}
@@ -66,7 +66,7 @@ func TestWhatIsReadDoesNotGrowWithTheDeadJobs(t *testing.T) {
 			page(admin.Filter{Train: "rare"}, "", 3)
 
 			s.TakeUsage()
-			o := stacktest.Must(s.Admin.Overview(t.Context(), admin.Window{}))
+			o := testkit.Must(s.Admin.Overview(t.Context(), admin.Window{}))
 			read, cut := s.TakeUsage().ItemsRead, n > admin.OverviewBudget
 			t.Logf("%d dead jobs: the overview reads %d items", n, read)
 			if read > 2*2*admin.OverviewBudget || o.Dead.Total != min(n, admin.OverviewBudget) || o.Dead.LowerBound != cut {

@@ -25,7 +25,7 @@ func TestAMarkedNilStaysNil(t *testing.T) {
 
 func TestAMarkChangesNeitherTextNorIdentity(t *testing.T) {
 	err := failure.Uncertain(failure.Mark(io.EOF, failure.Conflict))
-	if err.Error() != "EOF" || !errors.Is(err, io.EOF) || failure.Unmarked(err) != io.EOF { //nolint:errorlint // identity is the question
+	if err.Error() != "EOF" || !errors.Is(err, io.EOF) {
 		t.Errorf("got %#v", err)
 	}
 }

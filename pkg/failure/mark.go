@@ -35,14 +35,3 @@ func (v Verdict) Mark(err error) error {
 	}
 	return &marked{err, v}
 }
-
-// Unmarked returns err without the marks around it, for code that names its type.
-func Unmarked(err error) error {
-	for {
-		m, ok := err.(*marked) //nolint:errorlint // only the outermost wrappers are meant
-		if !ok {
-			return err
-		}
-		err = m.error
-	}
-}

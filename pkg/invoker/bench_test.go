@@ -11,10 +11,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/shunt/shunt/internal/testkit"
 	"github.com/shunt/shunt/pkg/failure"
-	"github.com/shunt/shunt/pkg/internal/fakeaws"
 	"github.com/shunt/shunt/pkg/internal/queue"
-	"github.com/shunt/shunt/pkg/internal/stacktest"
+	"github.com/shunt/shunt/pkg/internal/testsupport/fakeaws"
+	"github.com/shunt/shunt/pkg/internal/testsupport/stacktest"
 	"github.com/shunt/shunt/pkg/invoker"
 	"github.com/shunt/shunt/pkg/job"
 	"github.com/shunt/shunt/pkg/train"
@@ -70,7 +71,7 @@ func benchmark(b *testing.B, mode stacktest.Mode, handler train.Handler, size in
 	cloud, env := fakeaws.New(time.Now, stacktest.MaxReceives), stacktest.Environment(mode)
 	config := fakeaws.Client(cloud.Do).Config()
 	config.HTTPClient = instantWorker{}
-	function := stacktest.Must(invoker.New(invoker.Config{
+	function := testkit.Must(invoker.New(invoker.Config{
 		Trains: train.NewSet(handler), InProcess: invoker.InProcess{Handlers: []train.Handler{handler}},
 		Logger: slog.New(slog.NewJSONHandler(io.Discard, nil)), AWS: &config, Getenv: func(name string) string { return env[name] },
 	}))
@@ -86,7 +87,7 @@ func benchmark(b *testing.B, mode stacktest.Mode, handler train.Handler, size in
 		if !duplicate {
 			_ = fmt.Appendf(id, "%08d", n)
 		}
-		stacktest.Must(function.Invoke(b.Context(), event))
+		testkit.Must(function.Invoke(b.Context(), event))
 	}
 	usage, calls := cloud.TakeUsage(), 0
 	for _, n := range usage.Calls {

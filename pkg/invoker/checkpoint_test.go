@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/shunt/shunt/internal/testkit"
 	"github.com/shunt/shunt/pkg/admin"
-	"github.com/shunt/shunt/pkg/internal/stacktest"
 	"github.com/shunt/shunt/pkg/job"
 	"github.com/shunt/shunt/pkg/train"
 )
@@ -31,9 +31,9 @@ func TestARetrySkipsASavedCheckpointAndGetsItsOutput(t *testing.T) {
 			receipt := quoted(size)
 			s.Deploy(charging(&keys, receipt[1:size-1], func() {}, errTransient, errTransient, nil))
 			j := s.Expect(s.Enqueue("t", "1"), job.Succeeded, 3)
-			equal(t, "charges", len(keys), 1)
-			equal(t, "output", string(j.Output), receipt)
-			equal(t, "checkpoint", j.Checkpoints[0].Name+string(j.Checkpoints[0].Output), "charge"+receipt)
+			testkit.Equal(t, "charges", len(keys), 1)
+			testkit.Equal(t, "output", string(j.Output), receipt)
+			testkit.Equal(t, "checkpoint", j.Checkpoints[0].Name+string(j.Checkpoints[0].Output), "charge"+receipt)
 		})
 	}
 }
@@ -43,18 +43,18 @@ func TestARequeueKeepsCheckpointsAndKeysUnlessItIsFresh(t *testing.T) {
 		var keys []string
 		s.Deploy(charging(&keys, 1, func() {}, errPermanent, errPermanent, errPermanent, nil))
 		id := s.Expect(s.Enqueue("t", "1"), job.FatalError, 1).ID
-		stacktest.Must(s.Admin.Requeue(t.Context(), id, admin.RequeueOptions{Inspected: true}))
+		testkit.Must(s.Admin.Requeue(t.Context(), id, admin.RequeueOptions{Inspected: true}))
 		s.Expect(id, job.FatalError, 2)
 
 		edit := admin.RequeueOptions{Inspected: true, Input: []byte(`{ "new": 2 }`)}
 		_, err := s.Admin.Requeue(t.Context(), id, edit)
-		equal(t, "an edit must choose", errors.Is(err, admin.ErrCheckpoints), true)
+		testkit.Equal(t, "an edit must choose", errors.Is(err, admin.ErrCheckpoints), true)
 		edit.KeepCheckpoints = true
-		stacktest.Must(s.Admin.Requeue(t.Context(), id, edit))
-		equal(t, "input", string(s.Expect(id, job.FatalError, 3).Input), `{"new":2}`)
-		equal(t, "charges so far", len(keys), 1)
+		testkit.Must(s.Admin.Requeue(t.Context(), id, edit))
+		testkit.Equal(t, "input", string(s.Expect(id, job.FatalError, 3).Input), `{"new":2}`)
+		testkit.Equal(t, "charges so far", len(keys), 1)
 
-		stacktest.Must(s.Admin.Requeue(t.Context(), id, admin.RequeueOptions{Inspected: true, Fresh: true}))
+		testkit.Must(s.Admin.Requeue(t.Context(), id, admin.RequeueOptions{Inspected: true, Fresh: true}))
 		s.Expect(id, job.Succeeded, 4)
 		if len(keys) != 2 || keys[0] == keys[1] {
 			t.Errorf("got the keys %q, want a second charge with a new one", keys)
@@ -68,7 +68,7 @@ func TestACheckpointThatCannotBeSavedIsRetriedAndFailingThatUncertain(t *testing
 			var keys []string
 			s.Deploy(charging(&keys, 1, func() { s.Refuse(outage, s.Trains(), table...) }, nil))
 			s.Expect(s.Enqueue("t", "1"), want, 1)
-			equal(t, "charges", len(keys), 1)
+			testkit.Equal(t, "charges", len(keys), 1)
 		})
 	}
 }
@@ -80,8 +80,8 @@ func TestACheckpointThatNoLongerDecodesIsPermanentAndNotRunAgain(t *testing.T) {
 		id := s.Enqueue("t", "1")
 		time.Sleep(time.Second)
 		s.Deploy(charging(&keys, 7, func() {}, nil, nil))
-		mentions(t, s.Expect(id, job.FatalError, 2).Message, `"charge"`, "no longer decodes")
-		equal(t, "charges", len(keys), 1)
+		testkit.Mentions(t, s.Expect(id, job.FatalError, 2).Message, `"charge"`, "no longer decodes")
+		testkit.Equal(t, "charges", len(keys), 1)
 	})
 }
 
@@ -92,7 +92,7 @@ func TestAWorkerWithNoTableRefusesACheckpointBeforeItRuns(t *testing.T) {
 		s.Deploy(handler)
 		delete(s.Env, "SHUNT_TABLE")
 		s.DeployWorker("worker", handler)
-		mentions(t, s.Expect(s.Enqueue("t", "1"), job.FatalError, 1).Message, "SHUNT_TABLE")
-		equal(t, "charges", len(keys), 0)
+		testkit.Mentions(t, s.Expect(s.Enqueue("t", "1"), job.FatalError, 1).Message, "SHUNT_TABLE")
+		testkit.Equal(t, "charges", len(keys), 0)
 	})
 }

@@ -14,9 +14,10 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/lambda"
 	"github.com/aws/smithy-go"
 
+	"github.com/shunt/shunt/internal/testkit"
 	"github.com/shunt/shunt/pkg/admin"
-	"github.com/shunt/shunt/pkg/internal/fakeaws"
-	"github.com/shunt/shunt/pkg/internal/stacktest"
+	"github.com/shunt/shunt/pkg/internal/testsupport/fakeaws"
+	"github.com/shunt/shunt/pkg/internal/testsupport/stacktest"
 	"github.com/shunt/shunt/pkg/job"
 	"github.com/shunt/shunt/pkg/train"
 )
@@ -36,7 +37,7 @@ func (v *service) call(context.Context) error {
 
 func activeHolds(t *testing.T, s *stack) string {
 	var names []string
-	for _, h := range stacktest.Must(s.Admin.Holds(t.Context())) {
+	for _, h := range testkit.Must(s.Admin.Holds(t.Context())) {
 		if h.Active {
 			names = append(names, string(h.Kind)+" "+h.Name)
 		}
@@ -52,29 +53,29 @@ func TestAnOpenCircuitHoldsItsJobsAndProbesOnceForTheFleet(t *testing.T) {
 		s.Deploy(handlers...)
 		ids := s.EnqueueMany("pay", "pay-", 10)
 		time.Sleep(time.Second)
-		equal(t, "holds", activeHolds(t, s), "circuit bank")
+		testkit.Equal(t, "holds", activeHolds(t, s), "circuit bank")
 
 		s.Deploy(handlers...) // new processes learn of it from the table
 		ids = append(ids, s.EnqueueMany("refund", "refund-", 30)...)
 		s.Expect(s.Enqueue("mail", "1"), job.Succeeded, 1)
 		time.Sleep(28 * time.Second)
-		equal(t, "calls before the first probe", bank.calls.Load(), 10)
-		equal(t, "held by", s.Job("refund-0").HeldBy, "circuit bank")
-		equal(t, "messages while held", len(s.Messages(fakeaws.JobQueue)), 0)
+		testkit.Equal(t, "calls before the first probe", bank.calls.Load(), 10)
+		testkit.Equal(t, "held by", s.Job("refund-0").HeldBy, "circuit bank")
+		testkit.Equal(t, "messages while held", len(s.Messages(fakeaws.JobQueue)), 0)
 
 		time.Sleep(5 * time.Second)
 		ids = append(ids, s.EnqueueMany("pay", "more-", 30)...)
 		time.Sleep(time.Second)
-		equal(t, "calls after three batches met a circuit that was due", bank.calls.Load(), 11)
+		testkit.Equal(t, "calls after three batches met a circuit that was due", bank.calls.Load(), 11)
 		time.Sleep(5 * time.Minute) // probes are due 60 s and then 120 s after the last, and go out with the reaper
-		equal(t, "calls after two more probes", bank.calls.Load(), 13)
+		testkit.Equal(t, "calls after two more probes", bank.calls.Load(), 13)
 
 		bank.up.Store(true)
 		for _, id := range ids {
-			equal(t, id, s.Finish(id).State, job.Succeeded)
+			testkit.Equal(t, id, s.Finish(id).State, job.Succeeded)
 		}
-		equal(t, "calls in all", int(bank.calls.Load()), 13+len(ids))
-		equal(t, "holds in the end", activeHolds(t, s), "")
+		testkit.Equal(t, "calls in all", int(bank.calls.Load()), 13+len(ids))
+		testkit.Equal(t, "holds in the end", activeHolds(t, s), "")
 	})
 }
 
@@ -93,7 +94,7 @@ func TestAnotherProbeGoesOutIfOneDies(t *testing.T) {
 			return next()
 		})
 		for _, id := range ids {
-			equal(t, id, s.Finish(id).State, job.Succeeded)
+			testkit.Equal(t, id, s.Finish(id).State, job.Succeeded)
 		}
 	})
 }
@@ -106,7 +107,7 @@ func TestASuccessThatBeganBeforeTheCircuitOpenedDoesNotCloseIt(t *testing.T) {
 		time.Sleep(time.Second)
 		s.EnqueueMany("down", "", 10)
 		s.Expect(slow, job.Succeeded, 1)
-		equal(t, "holds", activeHolds(t, s), "circuit bank")
+		testkit.Equal(t, "holds", activeHolds(t, s), "circuit bank")
 	})
 }
 
@@ -132,8 +133,8 @@ func TestTheCircuitStaysClosed(t *testing.T) {
 				s.Deploy(c.handler)
 				s.EnqueueMany("t", "", c.jobs)
 				time.Sleep(55 * time.Second)
-				equal(t, "jobs still waiting", len(stacktest.Must(s.Admin.Page(t.Context(), admin.Filter{State: job.Waiting}, "", 0)).Jobs), 0)
-				equal(t, "a circuit opened", strings.Contains(s.Logs(), "circuit opened"), false)
+				testkit.Equal(t, "jobs still waiting", len(testkit.Must(s.Admin.Page(t.Context(), admin.Filter{State: job.Waiting}, "", 0)).Jobs), 0)
+				testkit.Equal(t, "a circuit opened", strings.Contains(s.Logs(), "circuit opened"), false)
 			})
 		})
 	}
@@ -143,11 +144,11 @@ func TestFailuresInManyProcessesAddUpToOpenTheCircuit(t *testing.T) {
 	remote(t, func(t *testing.T, s *stack) {
 		handler := stacktest.Train("t", train.Policy{Timeout: time.Second}, lasting(time.Minute))
 		for range 10 {
-			equal(t, "holds so far", activeHolds(t, s), "")
+			testkit.Equal(t, "holds so far", activeHolds(t, s), "")
 			s.Deploy(handler)
 			s.Expect(s.Enqueue("t", "1"), job.Timeout, 1)
 		}
-		equal(t, "holds", activeHolds(t, s), "circuit t")
+		testkit.Equal(t, "holds", activeHolds(t, s), "circuit t")
 	})
 }
 
@@ -155,7 +156,7 @@ func TestAJobWhoseLifetimeEndsBehindAnOpenCircuitSaysSo(t *testing.T) {
 	eachMode(t, func(t *testing.T, s *stack) {
 		s.Deploy(script("t", train.Policy{Lifetime: 20 * time.Second}, errTransient))
 		for _, id := range s.EnqueueMany("t", "", 10) {
-			equal(t, "needs inspection", s.Expect(id, job.CircuitBreakerOpen, 1).NeedsInspection, false)
+			testkit.Equal(t, "needs inspection", s.Expect(id, job.CircuitBreakerOpen, 1).NeedsInspection, false)
 		}
 	})
 }
@@ -167,11 +168,11 @@ func TestAnOperatorClosesACircuit(t *testing.T) {
 		ids := s.EnqueueMany("t", "", 10)
 		time.Sleep(10 * time.Second)
 		bank.up.Store(true)
-		equal(t, "closed", stacktest.Must(s.Admin.CloseCircuit(t.Context(), "t")), true)
+		testkit.Equal(t, "closed", testkit.Must(s.Admin.CloseCircuit(t.Context(), "t")), true)
 		time.Sleep(time.Second)
-		equal(t, "state", s.Job(ids[0]).State, job.Succeeded)
-		equal(t, "closed again", stacktest.Must(s.Admin.CloseCircuit(t.Context(), "t")), false)
-		equal(t, "action", stacktest.Must(s.Admin.Holds(t.Context()))[0].Actions[0].By, "tester")
+		testkit.Equal(t, "state", s.Job(ids[0]).State, job.Succeeded)
+		testkit.Equal(t, "closed again", testkit.Must(s.Admin.CloseCircuit(t.Context(), "t")), false)
+		testkit.Equal(t, "action", testkit.Must(s.Admin.Holds(t.Context()))[0].Actions[0].By, "tester")
 	})
 }
 
@@ -180,19 +181,19 @@ func TestAPauseTakesHoldWithinFiveSecondsAndSpendsNeitherAttemptsNorLifetime(t *
 		s.Deploy(script("t", train.Policy{Attempts: 2, Lifetime: time.Minute, Backoff: 20 * time.Second}, errConflict, nil), script("other", defaults))
 		retrying := s.Enqueue("t", "1")
 		time.Sleep(time.Second)
-		stacktest.Must(s.Admin.Pause(t.Context(), "t"))
+		testkit.Must(s.Admin.Pause(t.Context(), "t"))
 		time.Sleep(5 * time.Second)
 		fresh := s.Enqueue("t", "2")
 		s.Expect(s.Enqueue("other", "1"), job.Succeeded, 1)
 		time.Sleep(2 * time.Minute)
 		s.Skip(72 * time.Hour)
-		equal(t, "runs while paused", s.Runs(retrying)+s.Runs(fresh), 1)
-		equal(t, "holds", activeHolds(t, s), "pause t")
+		testkit.Equal(t, "runs while paused", s.Runs(retrying)+s.Runs(fresh), 1)
+		testkit.Equal(t, "holds", activeHolds(t, s), "pause t")
 
 		s.Expect(s.Enqueue("other", "1"), job.Succeeded, 1) // the invoker has just seen the pause
-		stacktest.Must(s.Admin.Resume(t.Context(), "t"))
+		testkit.Must(s.Admin.Resume(t.Context(), "t"))
 		time.Sleep(time.Second)
-		equal(t, "runs a second after the resume", s.Runs(retrying)+s.Runs(fresh), 3)
+		testkit.Equal(t, "runs a second after the resume", s.Runs(retrying)+s.Runs(fresh), 3)
 		s.Expect(retrying, job.Succeeded, 2)
 		s.Expect(fresh, job.Succeeded, 2)
 	})
@@ -218,7 +219,7 @@ func TestAFewFailuresAmongManyDirectCallsLeaveTheCircuitClosed(t *testing.T) {
 			time.Sleep(time.Millisecond)
 		}
 		all.Wait()
-		for _, hold := range stacktest.Must(s.Admin.Holds(t.Context())) {
+		for _, hold := range testkit.Must(s.Admin.Holds(t.Context())) {
 			if hold.Active {
 				t.Errorf("10 of 200 failed, and the circuit opened on %d of %d", hold.Unhealthy, hold.Attempts)
 			}
@@ -236,7 +237,7 @@ func TestRetriesOfAFewJobsDoNotOpenTheCircuitWhileTheRestAreStillRunning(t *test
 		}))
 		s.EnqueueMany("t", "", 100)
 		time.Sleep(20 * time.Second)
-		equal(t, "holds", activeHolds(t, s), "")
+		testkit.Equal(t, "holds", activeHolds(t, s), "")
 	})
 }
 
@@ -290,9 +291,9 @@ func TestAProbeThatNeverStartedDoesNotCloseTheCircuit(t *testing.T) {
 					return next()
 				})
 				time.Sleep(55 * time.Second)
-				equal(t, "a probe went out", probes.Load() > 0, true)
-				equal(t, "calls", bank.calls.Load(), 10)
-				equal(t, "holds", activeHolds(t, s), "circuit t")
+				testkit.Equal(t, "a probe went out", probes.Load() > 0, true)
+				testkit.Equal(t, "calls", bank.calls.Load(), 10)
+				testkit.Equal(t, "holds", activeHolds(t, s), "circuit t")
 			})
 		})
 	}

@@ -7,7 +7,8 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
-	"github.com/shunt/shunt/pkg/internal/stacktest"
+	"github.com/shunt/shunt/internal/testkit"
+	"github.com/shunt/shunt/pkg/internal/testsupport/stacktest"
 	"github.com/shunt/shunt/pkg/invoker"
 	"github.com/shunt/shunt/pkg/train"
 )
@@ -45,6 +46,6 @@ func TestAnInvokerRefusesSettingsThatCannotWork(t *testing.T) {
 			t.Errorf("it started, though %s", cause)
 			continue
 		}
-		mentions(t, err.Error(), cause)
+		testkit.Mentions(t, err.Error(), cause)
 	}
 }

@@ -11,7 +11,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/lambda"
 	"github.com/aws/aws-sdk-go-v2/service/lambda/types"
 
-	"github.com/shunt/shunt/pkg/internal/stacktest"
+	"github.com/shunt/shunt/internal/testkit"
+	"github.com/shunt/shunt/pkg/internal/testsupport/stacktest"
 	"github.com/shunt/shunt/pkg/job"
 	"github.com/shunt/shunt/pkg/train"
 )
@@ -57,9 +58,9 @@ func TestWhatLambdaAnswersIsRecordedAndDecidesTheReason(t *testing.T) {
 				s.Deploy(script("t", train.Policy{Attempts: 2}))
 				calls := onInvoke(s, func(int32, func() (any, error)) (any, error) { return c.output, c.err })
 				j := s.Expect(s.Enqueue("t", "1"), c.reason, 0)
-				equal(t, "calls", int(calls.Load()), c.attempts)
-				equal(t, "last attempt", history(job.Job{Attempts: j.Attempts[c.attempts-1:]}), c.last)
-				equal(t, "error type", j.ErrorType, c.errorType)
+				testkit.Equal(t, "calls", int(calls.Load()), c.attempts)
+				testkit.Equal(t, "last attempt", history(job.Job{Attempts: j.Attempts[c.attempts-1:]}), c.last)
+				testkit.Equal(t, "error type", j.ErrorType, c.errorType)
 			})
 		})
 	}
@@ -76,10 +77,10 @@ func TestAnUnknownOutcomeIsAZombieOnlyOnceTheLeaseIsOut(t *testing.T) {
 		})
 		once, again := s.Enqueue("once", "1"), s.Enqueue("again", "1")
 		time.Sleep(89 * time.Second)
-		equal(t, "state within the lease", s.Job(once).State, job.Running)
-		equal(t, "runs within the lease", s.Runs(again), 1)
-		mentions(t, s.Expect(once, job.Zombie, 1).Message, "lease ran out", "unexpected EOF")
-		equal(t, "history", history(s.Expect(again, job.Succeeded, 2)), "Zombie/Unclassified Succeeded")
+		testkit.Equal(t, "state within the lease", s.Job(once).State, job.Running)
+		testkit.Equal(t, "runs within the lease", s.Runs(again), 1)
+		testkit.Mentions(t, s.Expect(once, job.Zombie, 1).Message, "lease ran out", "unexpected EOF")
+		testkit.Equal(t, "history", history(s.Expect(again, job.Succeeded, 2)), "Zombie/Unclassified Succeeded")
 	})
 }
 
@@ -93,7 +94,7 @@ func TestLambdasOwnThrottlingSpendsNoAttempt(t *testing.T) {
 			return next()
 		})
 		j := s.Expect(s.Enqueue("t", "1"), job.Succeeded, 1)
-		equal(t, "attempt number", j.Attempts[0].Number, 1)
+		testkit.Equal(t, "attempt number", j.Attempts[0].Number, 1)
 	})
 }
 
@@ -101,7 +102,7 @@ func TestAnOutputThatLooksLikeAnErrorIsASuccess(t *testing.T) {
 	const output = `{"errorMessage":"no","errorType":"Shunt.Permanent"}`
 	eachMode(t, func(t *testing.T, s *stack) {
 		s.Deploy(script("t", defaults))
-		equal(t, "output", string(s.Expect(s.Enqueue("t", output), job.Succeeded, 1).Output), output)
+		testkit.Equal(t, "output", string(s.Expect(s.Enqueue("t", output), job.Succeeded, 1).Output), output)
 	})
 }
 
@@ -115,7 +116,7 @@ func TestAJobWaitsFiveMinutesForItsTrainToBeDeployed(t *testing.T) {
 			remote(t, func(t *testing.T, s *stack) {
 				deploy(s)
 				j := s.Expect(s.Enqueue("new", "1"), job.FatalError, 0)
-				mentions(t, j.Message, `unknown train "new"`, "old")
+				testkit.Mentions(t, j.Message, `unknown train "new"`, "old")
 				if waited := j.UpdatedAt.Sub(j.CreatedAt); waited < 5*time.Minute || waited > 7*time.Minute {
 					t.Errorf("it waited %v", waited)
 				}
@@ -136,7 +137,7 @@ func TestATrainRunsOnTheWorkerThatItsDeclarationNames(t *testing.T) {
 		s.Deploy(script("mail", defaults), script("pay", policy, errPermanent))
 		s.DeployWorker("payments-function", stacktest.Train("pay", policy, func(ctx context.Context) error {
 			deadline, _ := ctx.Deadline()
-			equal(t, "its own worker's timeout, less the margin", time.Until(deadline), 10*time.Second)
+			testkit.Equal(t, "its own worker's timeout, less the margin", time.Until(deadline), 10*time.Second)
 			return nil
 		}))
 		s.Expect(s.Enqueue("pay", "1"), job.Succeeded, 1)

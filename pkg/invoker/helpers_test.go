@@ -2,12 +2,11 @@ package invoker_test
 
 import (
 	"errors"
-	"fmt"
 	"strings"
 	"testing"
 
 	"github.com/shunt/shunt/pkg/failure"
-	"github.com/shunt/shunt/pkg/internal/stacktest"
+	"github.com/shunt/shunt/pkg/internal/testsupport/stacktest"
 	"github.com/shunt/shunt/pkg/job"
 	"github.com/shunt/shunt/pkg/train"
 )
@@ -30,22 +29,6 @@ var (
 
 func remote(t *testing.T, scenario func(*testing.T, *stack)) {
 	stacktest.Run(t, stacktest.Remote, scenario)
-}
-
-func equal[T comparable](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("%s: got %.300s, want %.300s", what, fmt.Sprint(got), fmt.Sprint(want))
-	}
-}
-
-func mentions(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("%.600q does not mention %q", text, part)
-		}
-	}
 }
 
 // history spells a job's attempts as outcome/class, with a + for one that was late.

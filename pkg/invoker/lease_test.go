@@ -6,9 +6,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/shunt/shunt/internal/testkit"
 	"github.com/shunt/shunt/pkg/admin"
-	"github.com/shunt/shunt/pkg/internal/fakeaws"
-	"github.com/shunt/shunt/pkg/internal/stacktest"
+	"github.com/shunt/shunt/pkg/internal/testsupport/fakeaws"
+	"github.com/shunt/shunt/pkg/internal/testsupport/stacktest"
 	"github.com/shunt/shunt/pkg/job"
 	"github.com/shunt/shunt/pkg/train"
 )
@@ -20,7 +21,7 @@ func lasting(d time.Duration) func(context.Context) error {
 func TestAJobIsCancelledWhileQueuedWaitingOrRunning(t *testing.T) {
 	eachMode(t, func(t *testing.T, s *stack) {
 		s.Deploy(script("flaky", idempotent, errTransient), stacktest.Train("slow", idempotent, lasting(50*time.Second)))
-		cancel := func(id string) string { return stacktest.Must(s.Admin.Cancel(t.Context(), id)).ID }
+		cancel := func(id string) string { return testkit.Must(s.Admin.Cancel(t.Context(), id)).ID }
 
 		queued := s.Enqueue("flaky", "1", job.WithID(cancel("not-here-yet")))
 		waiting, parked := s.Enqueue("flaky", "2"), s.Enqueue("flaky", "3", job.At(time.Now().Add(time.Hour)))
@@ -34,17 +35,17 @@ func TestAJobIsCancelledWhileQueuedWaitingOrRunning(t *testing.T) {
 		if took := j.UpdatedAt.Sub(asked); took > 5*time.Second {
 			t.Errorf("the running job stopped after %v", took)
 		}
-		equal(t, "history", history(j), "Cancelled")
+		testkit.Equal(t, "history", history(j), "Cancelled")
 
 		s.Skip(2 * time.Hour)
 		time.Sleep(2 * time.Minute)
 		for id, runs := range map[string]int{queued: 0, waiting: 1, parked: 0, running: 1} {
 			j := s.Expect(id, job.Cancelled, runs)
-			mentions(t, j.Message, "cancelled by tester")
-			equal(t, "has its input", len(j.Input), 1)
-			equal(t, "action", j.Actions[0].Kind+" by "+j.Actions[0].By, "cancel by tester")
+			testkit.Mentions(t, j.Message, "cancelled by tester")
+			testkit.Equal(t, "has its input", len(j.Input), 1)
+			testkit.Equal(t, "action", j.Actions[0].Kind+" by "+j.Actions[0].By, "cancel by tester")
 		}
-		equal(t, "messages left", len(s.Messages(fakeaws.JobQueue)), 0)
+		testkit.Equal(t, "messages left", len(s.Messages(fakeaws.JobQueue)), 0)
 	})
 }
 
@@ -52,7 +53,7 @@ func TestACancelledTrainThatFinishesSucceedsAndOneThatFailsIsNotRetried(t *testi
 	for want, err := range map[any]error{job.Succeeded: nil, job.Cancelled: errTransient} {
 		eachMode(t, func(t *testing.T, s *stack) {
 			s.Deploy(stacktest.Train("t", defaults, func(ctx context.Context) error {
-				stacktest.Must(s.Admin.Cancel(t.Context(), train.JobID(ctx)))
+				testkit.Must(s.Admin.Cancel(t.Context(), train.JobID(ctx)))
 				return err
 			}))
 			s.Expect(s.Enqueue("t", "1"), want, 1)
@@ -65,10 +66,10 @@ func TestAJobThatLastsIsListedWithItsInput(t *testing.T) {
 		s.Deploy(stacktest.Train("t", defaults, lasting(30*time.Second)))
 		id := s.Enqueue("t", "7")
 		time.Sleep(6 * time.Second)
-		equal(t, "running jobs", len(stacktest.Must(s.Admin.Page(t.Context(), admin.Filter{State: job.Running}, "", 0)).Jobs), 1)
-		equal(t, "input", string(s.Job(id).Input), "7")
+		testkit.Equal(t, "running jobs", len(testkit.Must(s.Admin.Page(t.Context(), admin.Filter{State: job.Running}, "", 0)).Jobs), 1)
+		testkit.Equal(t, "input", string(s.Job(id).Input), "7")
 		s.Expect(id, job.Succeeded, 1)
-		equal(t, "due entries left", s.DueEntries(), 0)
+		testkit.Equal(t, "due entries left", s.DueEntries(), 0)
 	})
 }
 

@@ -12,11 +12,12 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/shunt/shunt/internal/testkit"
 	"github.com/shunt/shunt/pkg/admin"
-	"github.com/shunt/shunt/pkg/internal/awkward"
-	"github.com/shunt/shunt/pkg/internal/fakeaws"
 	"github.com/shunt/shunt/pkg/internal/queue"
-	"github.com/shunt/shunt/pkg/internal/stacktest"
+	"github.com/shunt/shunt/pkg/internal/testsupport/awkward"
+	"github.com/shunt/shunt/pkg/internal/testsupport/fakeaws"
+	"github.com/shunt/shunt/pkg/internal/testsupport/stacktest"
 	"github.com/shunt/shunt/pkg/job"
 	"github.com/shunt/shunt/pkg/train"
 )
@@ -38,12 +39,12 @@ func TestAnUnreadableMessageDiesAtOnceWithItsBodyAndTheCause(t *testing.T) {
 		remote(t, func(t *testing.T, s *stack) {
 			s.Deploy(script("t", defaults))
 			j := s.Expect(s.SendBody(body), job.FatalError, 0)
-			mentions(t, s.Letter(j.ID).Message, cause)
-			equal(t, "the letter's body", string(s.Letter(j.ID).SQS.Body), body)
-			equal(t, "the stored body", j.Body, body)
+			testkit.Mentions(t, s.Letter(j.ID).Message, cause)
+			testkit.Equal(t, "the letter's body", string(s.Letter(j.ID).SQS.Body), body)
+			testkit.Equal(t, "the stored body", j.Body, body)
 
-			stacktest.Must(s.Admin.Requeue(t.Context(), j.ID, admin.RequeueOptions{Inspected: true}))
-			mentions(t, s.Expect(j.ID, job.FatalError, 0).Message, cause)
+			testkit.Must(s.Admin.Requeue(t.Context(), j.ID, admin.RequeueOptions{Inspected: true}))
+			testkit.Mentions(t, s.Expect(j.ID, job.FatalError, 0).Message, cause)
 			s.Expect(s.Enqueue("t", "1", job.WithID("mine")), job.Succeeded, 1)
 		})
 	}
@@ -55,12 +56,12 @@ func TestAJobThatIsDeliveredTwiceRunsOnce(t *testing.T) {
 		s.SendBody(`{"train":"t","id":1042,"input":{"a":1,"b":[1.50,"é"]}}`)
 		s.SendBody(`{"train":"t","id":"1042","input":{"a":1,"b":[1.50,"é"]}}`)
 		time.Sleep(10 * time.Second)
-		equal(t, "messages kept while it runs", len(s.Messages(fakeaws.JobQueue)), 2)
+		testkit.Equal(t, "messages kept while it runs", len(s.Messages(fakeaws.JobQueue)), 2)
 		s.Expect("1042", job.Succeeded, 1)
 		s.SendBody("\ufeff{ \"input\": { \"b\": [15e-1, \"\\u00e9\"],\r\n \"a\": 1 }, \"id\": 1042, \"train\": \"t\", \"other\": true }")
 		time.Sleep(5 * time.Minute)
 		s.Expect("1042", job.Succeeded, 1)
-		equal(t, "messages left", len(s.Messages(fakeaws.JobQueue))+len(s.Messages(fakeaws.DeadLetterQueue)), 0)
+		testkit.Equal(t, "messages left", len(s.Messages(fakeaws.JobQueue))+len(s.Messages(fakeaws.DeadLetterQueue)), 0)
 	})
 }
 
@@ -69,9 +70,9 @@ func TestAnIDThatIsTakenKillsOnlyTheSecondMessage(t *testing.T) {
 		s.Deploy(script("t", defaults), script("u", defaults))
 		first := s.Expect(s.Enqueue("t", "1", job.WithID("a")), job.Succeeded, 1)
 		for _, body := range []string{`{"train":"t","id":"a","input":2}`, `{"train":"u","id":"a","input":1}`} {
-			mentions(t, s.Expect(s.SendBody(body), job.FatalError, 0).Message, `"a" belongs to a job with another train or input`)
+			testkit.Mentions(t, s.Expect(s.SendBody(body), job.FatalError, 0).Message, `"a" belongs to a job with another train or input`)
 		}
-		equal(t, "changes to the first job", cmp.Diff(first, s.Job("a")), "")
+		testkit.Equal(t, "changes to the first job", cmp.Diff(first, s.Job("a")), "")
 	})
 }
 
@@ -80,7 +81,7 @@ func TestAnIDIsFreeAgainOnceItsJobHasExpired(t *testing.T) {
 		s.Deploy(script("t", defaults, errTransient, nil), script("u", defaults))
 		s.Expect(s.Enqueue("t", "1", job.WithID("a")), job.Succeeded, 2)
 		s.Skip(15 * 24 * time.Hour) // DynamoDB has not deleted it yet
-		equal(t, "history", history(s.Expect(s.Enqueue("u", "2", job.WithID("a")), job.Succeeded, 3)), "Succeeded")
+		testkit.Equal(t, "history", history(s.Expect(s.Enqueue("u", "2", job.WithID("a")), job.Succeeded, 3)), "Succeeded")
 	})
 }
 
@@ -90,7 +91,7 @@ func TestAnyIDNamesItsJobEverywhere(t *testing.T) {
 		for _, id := range awkward.Strings {
 			if id != "" && len(id) <= job.MaxIDBytes && utf8.ValidString(id) {
 				s.Expect(s.Enqueue("t", "1", job.WithID(id)), job.FatalError, 1)
-				stacktest.Must(s.Admin.Requeue(t.Context(), id, admin.RequeueOptions{Inspected: true}))
+				testkit.Must(s.Admin.Requeue(t.Context(), id, admin.RequeueOptions{Inspected: true}))
 				s.Expect(id, job.Succeeded, 2)
 			}
 		}
@@ -102,8 +103,8 @@ func TestNumbersAndTextAreNeitherRoundedNorEscaped(t *testing.T) {
 	eachMode(t, func(t *testing.T, s *stack) {
 		s.Deploy(train.Define[any, any]("t", train.Policy{KeepInput: true}).Handle(func(_ context.Context, in any) (any, error) { return in, nil }))
 		j := s.Expect(s.Enqueue("t", input), job.Succeeded, 1)
-		equal(t, "input", string(j.Input), input)
-		equal(t, "output", string(j.Output), input)
+		testkit.Equal(t, "input", string(j.Input), input)
+		testkit.Equal(t, "output", string(j.Output), input)
 	})
 }
 
@@ -112,10 +113,10 @@ func TestAMessageOfTheLargestSizeIsStampedStoredAndRequeued(t *testing.T) {
 		s.Deploy(script("t", defaults, errPermanent, nil))
 		input := quoted(job.MaxQueuedBytes - len(`{"train":"t","input":}`))
 		j := s.Expect(s.SendBody(`{"train":"t","input":`+input+`}`), job.FatalError, 1)
-		equal(t, "the letter's body", string(s.Letter(j.ID).SQS.Body), `{"shuntRef":{"id":"`+j.ID+`","generation":1}}`)
-		equal(t, "input", string(j.Input), input)
-		stacktest.Must(s.Admin.Requeue(t.Context(), j.ID, admin.RequeueOptions{Inspected: true}))
-		equal(t, "output", string(s.Expect(j.ID, job.Succeeded, 2).Output), input)
+		testkit.Equal(t, "the letter's body", string(s.Letter(j.ID).SQS.Body), `{"shuntRef":{"id":"`+j.ID+`","generation":1}}`)
+		testkit.Equal(t, "input", string(j.Input), input)
+		testkit.Must(s.Admin.Requeue(t.Context(), j.ID, admin.RequeueOptions{Inspected: true}))
+		testkit.Equal(t, "output", string(s.Expect(j.ID, job.Succeeded, 2).Output), input)
 	})
 }
 
@@ -129,14 +130,14 @@ func TestAMessageWithTenAttributesKeepsThoseThatFit(t *testing.T) {
 		const body = "{ \"train\": \"t\",\r\n  \"input\": \"\\u00e9\" }\n"
 		id := s.Expect(s.Send(fakeaws.JobQueue, queue.Message{Body: []byte(body), Attributes: attributes}), job.FatalError, 1).ID
 		letter := s.Letter(id).SQS
-		equal(t, "body", string(letter.Body), body)
+		testkit.Equal(t, "body", string(letter.Body), body)
 		kept, fitting := maps.Clone(letter.Attributes), maps.Clone(attributes)
 		maps.DeleteFunc(kept, func(name string, _ queue.Attribute) bool { return strings.HasPrefix(name, "shunt.") })
 		maps.DeleteFunc(fitting, func(name string, _ queue.Attribute) bool { return name >= "a8" })
-		equal(t, "attributes", cmp.Diff(fitting, kept), "")
+		testkit.Equal(t, "attributes", cmp.Diff(fitting, kept), "")
 		stored := s.Item(fakeaws.Item{"pk": &types.AttributeValueMemberS{Value: "job#" + id}, "sk": &types.AttributeValueMemberS{Value: "job"}})
-		mentions(t, string(stored["original"].(*types.AttributeValueMemberB).Value), `"a9"`)
-		stacktest.Must(s.Admin.Requeue(t.Context(), id, admin.RequeueOptions{Inspected: true}))
+		testkit.Mentions(t, string(stored["original"].(*types.AttributeValueMemberB).Value), `"a9"`)
+		testkit.Must(s.Admin.Requeue(t.Context(), id, admin.RequeueOptions{Inspected: true}))
 		s.Expect(id, job.Succeeded, 2)
 	})
 }
@@ -145,7 +146,7 @@ func TestAnOutputOfTwoMegabytesIsReadableWhole(t *testing.T) {
 	eachMode(t, func(t *testing.T, s *stack) {
 		output := strings.Repeat("é", 1_000_000)
 		s.Deploy(train.Define[int, string]("t", defaults).Handle(func(context.Context, int) (string, error) { return output, nil }))
-		equal(t, "output", string(s.Expect(s.Enqueue("t", "1"), job.Succeeded, 1).Output), `"`+output+`"`)
+		testkit.Equal(t, "output", string(s.Expect(s.Enqueue("t", "1"), job.Succeeded, 1).Output), `"`+output+`"`)
 	})
 }
 
@@ -167,12 +168,12 @@ func TestAFinishedJobExpiresWithItsSideItemsAndADeadOneNever(t *testing.T) {
 				want = ""
 			}
 			partition := s.Items("job#" + j.ID)
-			equal(t, name+": enough items", len(partition) >= items, true)
+			testkit.Equal(t, name+": enough items", len(partition) >= items, true)
 			for _, it := range partition {
-				equal(t, name+": expiry of "+it.Text("sk"), it.Text("expires"), want)
+				testkit.Equal(t, name+": expiry of "+it.Text("sk"), it.Text("expires"), want)
 			}
 		}
-		equal(t, "due entries left", s.DueEntries(), 0)
+		testkit.Equal(t, "due entries left", s.DueEntries(), 0)
 	})
 }
 
@@ -184,9 +185,9 @@ func TestAFIFOQueueIsRefusedAndNothingIsDeleted(t *testing.T) {
 			if failed == nil {
 				t.Fatalf("the %s answered %s", function, output)
 			}
-			mentions(t, failed.Message, "jobs.fifo", "FIFO queues are not supported")
+			testkit.Mentions(t, failed.Message, "jobs.fifo", "FIFO queues are not supported")
 		}
-		equal(t, "calls", len(s.TakeUsage().Calls), 0)
+		testkit.Equal(t, "calls", len(s.TakeUsage().Calls), 0)
 	})
 }
 
@@ -204,16 +205,16 @@ func TestABoundQueueTakesExistingProducersBodies(t *testing.T) {
 				id = c.id
 			}
 			j := s.Expect(id, job.FatalError, 2)
-			equal(t, "the retry came from the bound queue in time", j.Attempts[1].StartedAt.Sub(j.CreatedAt) < 4*time.Second, true)
-			equal(t, "the letter's body", string(s.Letter(id).SQS.Body), c.body)
-			stacktest.Must(s.Admin.Requeue(t.Context(), id, admin.RequeueOptions{Inspected: true}))
-			equal(t, "output", string(s.Expect(id, job.Succeeded, 3).Output), `{"train":1}`)
+			testkit.Equal(t, "the retry came from the bound queue in time", j.Attempts[1].StartedAt.Sub(j.CreatedAt) < 4*time.Second, true)
+			testkit.Equal(t, "the letter's body", string(s.Letter(id).SQS.Body), c.body)
+			testkit.Must(s.Admin.Requeue(t.Context(), id, admin.RequeueOptions{Inspected: true}))
+			testkit.Equal(t, "output", string(s.Expect(id, job.Succeeded, 3).Output), `{"train":1}`)
 
 			s.Expect(s.Send(stacktest.BoundQueue, queue.Message{Body: []byte(c.foreign)}), job.FatalError, 0)
 			s.Send(stacktest.BoundQueue, queue.Ref{ID: id, Generation: 2}.Message())
 			time.Sleep(time.Second)
-			equal(t, "messages left", len(s.Messages(stacktest.BoundQueue)), 0)
-			equal(t, "jobs", len(stacktest.Must(s.Admin.Page(t.Context(), admin.Filter{}, "", 0)).Jobs), 2)
+			testkit.Equal(t, "messages left", len(s.Messages(stacktest.BoundQueue)), 0)
+			testkit.Equal(t, "jobs", len(testkit.Must(s.Admin.Page(t.Context(), admin.Filter{}, "", 0)).Jobs), 2)
 		})
 	}
 }

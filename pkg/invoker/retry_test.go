@@ -8,10 +8,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/shunt/shunt/internal/testkit"
 	"github.com/shunt/shunt/pkg/failure"
-	"github.com/shunt/shunt/pkg/internal/awkward"
-	"github.com/shunt/shunt/pkg/internal/fakeaws"
-	"github.com/shunt/shunt/pkg/internal/stacktest"
+	"github.com/shunt/shunt/pkg/internal/testsupport/awkward"
+	"github.com/shunt/shunt/pkg/internal/testsupport/fakeaws"
+	"github.com/shunt/shunt/pkg/internal/testsupport/stacktest"
 	"github.com/shunt/shunt/pkg/job"
 	"github.com/shunt/shunt/pkg/train"
 )
@@ -43,11 +44,11 @@ func TestTheClassDecidesTheRetriesAndTheReason(t *testing.T) {
 			eachMode(t, func(t *testing.T, s *stack) {
 				s.Deploy(script("t", c.policy, c.err))
 				j := s.Expect(s.Enqueue("t", `{"n":1}`), c.reason, c.runs)
-				equal(t, "class", j.Class, c.class)
-				equal(t, "attempts recorded", len(j.Attempts), c.runs)
-				equal(t, "attempts stamped", s.Letter(j.ID).Attempts, c.runs)
-				equal(t, "input", string(j.Input), `{"n":1}`)
-				equal(t, "messages left", len(s.Messages(fakeaws.JobQueue)), 0)
+				testkit.Equal(t, "class", j.Class, c.class)
+				testkit.Equal(t, "attempts recorded", len(j.Attempts), c.runs)
+				testkit.Equal(t, "attempts stamped", s.Letter(j.ID).Attempts, c.runs)
+				testkit.Equal(t, "input", string(j.Input), `{"n":1}`)
+				testkit.Equal(t, "messages left", len(s.Messages(fakeaws.JobQueue)), 0)
 			})
 		})
 	}
@@ -57,14 +58,14 @@ func TestRetriesBackOffAndEveryAttemptIsRecorded(t *testing.T) {
 	eachMode(t, func(t *testing.T, s *stack) {
 		s.Deploy(script("t", defaults, errTransient, errConflict, errPlain, failure.Throttle(errPlain, 100*time.Second), nil))
 		j := s.Expect(s.Enqueue("t", "7"), job.Succeeded, 5)
-		equal(t, "history", history(j), "Failed/Transient Failed/Conflict Failed/Unclassified Failed/Transient Succeeded")
-		equal(t, "output", string(j.Output), "7")
+		testkit.Equal(t, "history", history(j), "Failed/Transient Failed/Conflict Failed/Unclassified Failed/Transient Succeeded")
+		testkit.Equal(t, "output", string(j.Output), "7")
 		for i, bounds := range [][2]float64{{2.25, 3.1}, {4.5, 6.1}, {9, 12.1}, {100, 100.1}} {
 			if wait := j.Attempts[i+1].StartedAt.Sub(j.Attempts[i].EndedAt).Seconds(); wait < bounds[0] || wait > bounds[1] {
 				t.Errorf("wait %d took %v s, want %v", i+1, wait, bounds)
 			}
 		}
-		equal(t, "letters", len(s.Messages(fakeaws.DeadLetterQueue)), 0)
+		testkit.Equal(t, "letters", len(s.Messages(fakeaws.DeadLetterQueue)), 0)
 	})
 }
 
@@ -76,11 +77,11 @@ func TestAFailureKeepsItsJunctionBranchesAndStack(t *testing.T) {
 				train.Branch("quote", func(context.Context, int) (int, error) { panic("boom") }, 0, nil))
 		}))
 		j := s.Expect(s.Enqueue("t", `"the-input"`), job.MaxRetriesExceeded, 1)
-		equal(t, "stamped junction", s.Letter(j.ID).Junction, "prepare")
-		equal(t, "first branch", j.Attempts[0].Branches[0], failure.Branch{Name: "reserve", Class: failure.Transient, Message: "no luck"})
-		mentions(t, j.Attempts[0].Stack, "retry_test.go")
-		mentions(t, s.Logs(), `"jobId":"`+j.ID+`","train":"t","attempt":1`)
-		equal(t, "input logged", strings.Contains(s.Logs(), "the-input"), false)
+		testkit.Equal(t, "stamped junction", s.Letter(j.ID).Junction, "prepare")
+		testkit.Equal(t, "first branch", j.Attempts[0].Branches[0], failure.Branch{Name: "reserve", Class: failure.Transient, Message: "no luck"})
+		testkit.Mentions(t, j.Attempts[0].Stack, "retry_test.go")
+		testkit.Mentions(t, s.Logs(), `"jobId":"`+j.ID+`","train":"t","attempt":1`)
+		testkit.Equal(t, "input logged", strings.Contains(s.Logs(), "the-input"), false)
 	})
 }
 
@@ -90,7 +91,7 @@ func TestAnyErrorTextReachesTheTableAndTheDLQWithItsClass(t *testing.T) {
 			return failure.Mark(errors.New(awkward.Strings[train.JobID(ctx)]), failure.Permanent)
 		}))
 		for name := range awkward.Strings {
-			equal(t, name, s.Expect(s.Enqueue("t", "1", job.WithID(name)), job.FatalError, 1).Class, failure.Permanent)
+			testkit.Equal(t, name, s.Expect(s.Enqueue("t", "1", job.WithID(name)), job.FatalError, 1).Class, failure.Permanent)
 		}
 	})
 }
@@ -101,7 +102,7 @@ func TestThirtyAttemptsNeverTripSQSRedrive(t *testing.T) {
 		// Only the reaper sends, whose invocations start chains of their own, so Lambda sees no loop.
 		s.Intercept(func(caller string, input any, next func() (any, error)) (any, error) {
 			if caller == "invoker" && strings.HasPrefix(fakeaws.Operation(input), "SendMessage") &&
-				!strings.Contains(string(stacktest.Must(json.Marshal(input))), job.ReasonAttribute) {
+				!strings.Contains(string(testkit.Must(json.Marshal(input))), job.ReasonAttribute) {
 				t.Error("the invoker sent a message to its own queue")
 			}
 			return next()
@@ -117,7 +118,7 @@ func TestAWaitOfThreeDaysParksTheJob(t *testing.T) {
 		start := time.Now()
 		later, asked := s.Enqueue("later", "1", job.At(start.Add(days))), s.Enqueue("asked", "1")
 		s.Skip(days - 5*time.Minute)
-		equal(t, "messages while parked", len(s.Messages(fakeaws.JobQueue)), 0)
+		testkit.Equal(t, "messages while parked", len(s.Messages(fakeaws.JobQueue)), 0)
 		for _, j := range []job.Job{s.Expect(later, job.Succeeded, 1), s.Expect(asked, job.Succeeded, 2)} {
 			if late := j.UpdatedAt.Sub(start.Add(days)); late < 0 || late > 61*time.Second {
 				t.Errorf("%s ran %v after it was due", j.Train, late)
@@ -141,9 +142,9 @@ func TestATimeoutIsRetriedOnlyIfTheTrainIsIdempotent(t *testing.T) {
 		slow := func(ctx context.Context) error { return stacktest.Sleep(ctx, time.Hour) }
 		s.Deploy(stacktest.Train("once", defaults, slow), stacktest.Train("again", train.Policy{Idempotent: true, Timeout: time.Second}, slow))
 		once, again := s.Expect(s.Enqueue("once", "1"), job.Timeout, 1), s.Expect(s.Enqueue("again", "1"), job.Timeout, 5)
-		equal(t, "the default timeout", once.Attempts[0].EndedAt.Sub(once.Attempts[0].StartedAt), 58*time.Second)
-		equal(t, "needs inspection", once.NeedsInspection, true)
-		equal(t, "needs inspection though idempotent", again.NeedsInspection, false)
+		testkit.Equal(t, "the default timeout", once.Attempts[0].EndedAt.Sub(once.Attempts[0].StartedAt), 58*time.Second)
+		testkit.Equal(t, "needs inspection", once.NeedsInspection, true)
+		testkit.Equal(t, "needs inspection though idempotent", again.NeedsInspection, false)
 	})
 }
 
@@ -166,6 +167,6 @@ func TestOneBadSlowOrHungMessageDoesNotHoldUpItsBatch(t *testing.T) {
 			t.Errorf("the others took %v", took)
 		}
 		s.Expect(hangs, job.Timeout, 1)
-		equal(t, "messages left", len(s.Messages(fakeaws.JobQueue)), 0)
+		testkit.Equal(t, "messages left", len(s.Messages(fakeaws.JobQueue)), 0)
 	})
 }

@@ -12,9 +12,10 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/shunt/shunt/pkg/internal/fakeaws"
+	"github.com/shunt/shunt/internal/testkit"
 	"github.com/shunt/shunt/pkg/internal/queue"
-	"github.com/shunt/shunt/pkg/internal/stacktest"
+	"github.com/shunt/shunt/pkg/internal/testsupport/fakeaws"
+	"github.com/shunt/shunt/pkg/internal/testsupport/stacktest"
 	"github.com/shunt/shunt/pkg/job"
 	"github.com/shunt/shunt/pkg/train"
 )
@@ -31,9 +32,9 @@ func TestAJobThatSucceedsAtOnceCostsOneSendOneInvokeTwoWritesAndNoRead(t *testin
 		id := s.Enqueue("orders.place", quoted(200), job.WithID("place-order-3f2b8c1e-7d4a-4f0b-9c6e-5a1d2e3f4a5b"))
 		time.Sleep(time.Second)
 		usage := s.TakeUsage()
-		equal(t, "calls", cmp.Diff(map[string]int{"SendMessage": 1, "PutItem": 2}, usage.Calls), "")
-		equal(t, "invokes", invokes.Load(), 1)
-		equal(t, "write units, the index's included", usage.WriteUnits, 3)
+		testkit.Equal(t, "calls", cmp.Diff(map[string]int{"SendMessage": 1, "PutItem": 2}, usage.Calls), "")
+		testkit.Equal(t, "invokes", invokes.Load(), 1)
+		testkit.Equal(t, "write units, the index's included", usage.WriteUnits, 3)
 		s.Expect(id, job.Succeeded, 1)
 	})
 }
@@ -45,7 +46,7 @@ func TestHealthyJobsShareOneReadOfTheHoldsEveryFewSeconds(t *testing.T) {
 			s.Enqueue("t", "1")
 			time.Sleep(100 * time.Millisecond)
 		}
-		equal(t, "calls", cmp.Diff(map[string]int{"SendMessage": 200, "PutItem": 400, "Query": 5}, s.TakeUsage().Calls), "")
+		testkit.Equal(t, "calls", cmp.Diff(map[string]int{"SendMessage": 200, "PutItem": 400, "Query": 5}, s.TakeUsage().Calls), "")
 	})
 }
 
@@ -66,7 +67,7 @@ func TestAWriteThatLandsAndIsSentAgainCountsOnce(t *testing.T) {
 					}
 					return next()
 				})
-				equal(t, "history", history(s.Expect(s.Enqueue("t", "1"), job.Succeeded, 2)), "Failed/Conflict Succeeded")
+				testkit.Equal(t, "history", history(s.Expect(s.Enqueue("t", "1"), job.Succeeded, 2)), "Failed/Conflict Succeeded")
 			})
 		})
 	}
@@ -85,7 +86,7 @@ func TestWithNoTableAtTheClaimTheMessageComesBackEverLater(t *testing.T) {
 		if receives[0] < 6 || receives[1] > receives[0]+2 || s.Runs(id) > 0 {
 			t.Errorf("after 4 and 8 minutes there were %v receives, and %d runs", receives, s.Runs(id))
 		}
-		equal(t, "history", history(s.Expect(id, job.Succeeded, 1)), "Succeeded")
+		testkit.Equal(t, "history", history(s.Expect(id, job.Succeeded, 1)), "Succeeded")
 	})
 }
 
@@ -107,9 +108,9 @@ func TestAnInvokerShortOfTimeHandsTheMessageBackUnspent(t *testing.T) {
 		id := s.Send(fakeaws.JobQueue, queue.Message{Body: []byte(`{"train":"t","input":1}`), Delay: time.Hour})
 		m, _ := s.Redeliver(fakeaws.JobQueue, id, time.Hour)
 		output, _ := s.InvokeWithin(30*time.Second, "invoker", stacktest.Event(m))
-		equal(t, "response", string(output), `{"batchItemFailures":[{"itemIdentifier":"`+id+`"}]}`)
-		equal(t, "runs", s.Runs(id), 0)
-		equal(t, "history", history(s.Expect(id, job.Succeeded, 1)), "Succeeded")
+		testkit.Equal(t, "response", string(output), `{"batchItemFailures":[{"itemIdentifier":"`+id+`"}]}`)
+		testkit.Equal(t, "runs", s.Runs(id), 0)
+		testkit.Equal(t, "history", history(s.Expect(id, job.Succeeded, 1)), "Succeeded")
 	})
 }
 
@@ -118,10 +119,10 @@ func TestALetterThatCannotBeSentIsSentByTheReaper(t *testing.T) {
 		s.Deploy(script("t", defaults, errPermanent))
 		s.Refuse(time.Hour, "invoker", "SendMessage")
 		id := s.Finish(s.Enqueue("t", "1")).ID
-		equal(t, "letters at first", len(s.Messages(fakeaws.DeadLetterQueue)), 0)
+		testkit.Equal(t, "letters at first", len(s.Messages(fakeaws.DeadLetterQueue)), 0)
 		time.Sleep(5 * time.Minute)
 		s.Expect(id, job.FatalError, 1)
-		equal(t, "letters in the end", len(s.Messages(fakeaws.DeadLetterQueue)), 1)
+		testkit.Equal(t, "letters in the end", len(s.Messages(fakeaws.DeadLetterQueue)), 1)
 	})
 }
 
@@ -154,10 +155,10 @@ func TestALateSuccessStandsIfNothingHasRunSince(t *testing.T) {
 	remote(t, func(t *testing.T, s *stack) {
 		s.Deploy(script("t", defaults))
 		j := s.Expect(stall(s, 630*time.Second), job.Succeeded, 1)
-		equal(t, "history", history(j), "Zombie/Unclassified Succeeded+")
-		equal(t, "letters at first", len(s.Messages(fakeaws.DeadLetterQueue)), 1)
+		testkit.Equal(t, "history", history(j), "Zombie/Unclassified Succeeded+")
+		testkit.Equal(t, "letters at first", len(s.Messages(fakeaws.DeadLetterQueue)), 1)
 		time.Sleep(3 * time.Minute)
-		equal(t, "letters in the end", len(s.Messages(fakeaws.DeadLetterQueue)), 0)
+		testkit.Equal(t, "letters in the end", len(s.Messages(fakeaws.DeadLetterQueue)), 0)
 	})
 }
 
@@ -173,9 +174,9 @@ func TestAnOldAttemptThatReportsAfterANewerOneOnlyJoinsTheHistory(t *testing.T) 
 		remote(t, func(t *testing.T, s *stack) {
 			s.Deploy(script("t", idempotent, c.errs...))
 			j := s.Expect(stall(s, 10*time.Minute), c.want, 2)
-			equal(t, "history", history(j), c.history)
+			testkit.Equal(t, "history", history(j), c.history)
 			expiring := slices.DeleteFunc(s.Items("job#"+j.ID), func(it fakeaws.Item) bool { return it["expires"] == nil })
-			equal(t, "all items expire", len(expiring) == len(s.Items("job#"+j.ID)), j.State == job.Succeeded)
+			testkit.Equal(t, "all items expire", len(expiring) == len(s.Items("job#"+j.ID)), j.State == job.Succeeded)
 		})
 	}
 }
@@ -241,6 +242,6 @@ func TestALargeOutputIsWrittenOnce(t *testing.T) {
 			return next()
 		})
 		s.Expect(s.Enqueue("t", "1"), job.Succeeded, 1)
-		equal(t, "chunk writes", chunks.Load(), 8)
+		testkit.Equal(t, "chunk writes", chunks.Load(), 8)
 	})
 }

@@ -12,9 +12,10 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sfn/types"
 	"github.com/aws/smithy-go"
 
+	"github.com/shunt/shunt/internal/testkit"
 	"github.com/shunt/shunt/pkg/admin"
-	"github.com/shunt/shunt/pkg/internal/fakeaws"
-	"github.com/shunt/shunt/pkg/internal/stacktest"
+	"github.com/shunt/shunt/pkg/internal/testsupport/fakeaws"
+	"github.com/shunt/shunt/pkg/internal/testsupport/stacktest"
 	"github.com/shunt/shunt/pkg/job"
 	"github.com/shunt/shunt/pkg/train"
 )
@@ -33,7 +34,7 @@ func direct(s *stack, payload string) (result, message string) {
 func answers(t *testing.T, s *stack, want string) string {
 	t.Helper()
 	got, message := direct(s, request)
-	equal(t, "the answer", got, want)
+	testkit.Equal(t, "the answer", got, want)
 	return message
 }
 
@@ -49,8 +50,8 @@ func TestADirectCallIsRefusedWithTheCause(t *testing.T) {
 			`{"Records":[{"eventSource":"aws:s3"}]}`: `\"train\" is missing`,
 		} {
 			result, message := direct(s, payload)
-			equal(t, payload, result, "Shunt.Permanent")
-			mentions(t, message, cause)
+			testkit.Equal(t, payload, result, "Shunt.Permanent")
+			testkit.Mentions(t, message, cause)
 		}
 	})
 }
@@ -59,27 +60,27 @@ func TestADirectCallRunsOneAttemptAndNeverRepeatsASuccess(t *testing.T) {
 	eachMode(t, func(t *testing.T, s *stack) {
 		s.Deploy(script("t", train.Policy{Attempts: 1}, errTransient, errPermanent, nil))
 		_, own := s.Invoke("worker", []byte(`{"train":"t","input":7}`))
-		equal(t, "the worker's own payload", answers(t, s, own.Type), own.Message)
+		testkit.Equal(t, "the worker's own payload", answers(t, s, own.Type), own.Message)
 		time.Sleep(30 * time.Minute)
-		equal(t, "state", s.Job("a").State, job.Failed)
-		equal(t, "runs that nobody asked for", s.Runs("a"), 1)
+		testkit.Equal(t, "state", s.Job("a").State, job.Failed)
+		testkit.Equal(t, "runs that nobody asked for", s.Runs("a"), 1)
 
 		answers(t, s, "Shunt.Permanent")
 		answers(t, s, "7")
 		answers(t, s, "7")
-		equal(t, "history", history(s.Expect("a", job.Succeeded, 3)), "Failed/Transient Failed/Permanent Succeeded")
+		testkit.Equal(t, "history", history(s.Expect("a", job.Succeeded, 3)), "Failed/Transient Failed/Permanent Succeeded")
 	})
 }
 
 func TestADirectCallForARunningOrPausedJobIsTransient(t *testing.T) {
 	eachMode(t, func(t *testing.T, s *stack) {
 		s.Deploy(stacktest.Train("t", defaults, func(context.Context) error {
-			mentions(t, answers(t, s, "Shunt.Transient"), "running")
+			testkit.Mentions(t, answers(t, s, "Shunt.Transient"), "running")
 			return nil
 		}))
-		stacktest.Must(s.Admin.Pause(t.Context(), "t"))
-		mentions(t, answers(t, s, "Shunt.Transient"), "pause t")
-		stacktest.Must(s.Admin.Resume(t.Context(), "t"))
+		testkit.Must(s.Admin.Pause(t.Context(), "t"))
+		testkit.Mentions(t, answers(t, s, "Shunt.Transient"), "pause t")
+		testkit.Must(s.Admin.Resume(t.Context(), "t"))
 		time.Sleep(5 * time.Second)
 		answers(t, s, "7")
 		s.Expect("a", job.Succeeded, 1)
@@ -103,12 +104,12 @@ func TestADirectJobWhoseOutcomeIsUnknownDiesUnlessItIsIdempotent(t *testing.T) {
 					answers(t, s, "Shunt."+string(c.reason))
 					s.Intercept(nil)
 					time.Sleep(10 * time.Minute)
-					equal(t, "runs that the reaper started", s.Runs("a"), 0)
+					testkit.Equal(t, "runs that the reaper started", s.Runs("a"), 0)
 					if policy.Idempotent {
 						answers(t, s, "7")
 						return
 					}
-					mentions(t, answers(t, s, "Shunt."+string(c.reason)), `"id":"a"`)
+					testkit.Mentions(t, answers(t, s, "Shunt."+string(c.reason)), `"id":"a"`)
 					s.Expect("a", c.reason, 0)
 				})
 			})
@@ -123,9 +124,9 @@ func TestADirectJobThatIsLeftFailedExpires(t *testing.T) {
 		s.Skip(14 * 24 * time.Hour)
 		time.Sleep(2 * time.Minute)
 		_, err := s.Admin.Get(t.Context(), "a")
-		equal(t, "gone", errors.Is(err, admin.ErrNotFound), true)
+		testkit.Equal(t, "gone", errors.Is(err, admin.ErrNotFound), true)
 		for _, it := range s.Items("job#a") {
-			equal(t, it.Text("sk")+" expires", it["expires"] != nil, true)
+			testkit.Equal(t, it.Text("sk")+" expires", it["expires"] != nil, true)
 		}
 	})
 }
@@ -147,7 +148,7 @@ func TestATaskGetsTheOutputAfterShuntsOwnRetries(t *testing.T) {
 		s.Deploy(script("t", defaults, errTransient, errTransient, nil))
 		s.SendBody(withToken("one"))
 		s.Expect("a", job.Succeeded, 3)
-		equal(t, "answer", onlyAnswer(t, s), stacktest.Answer{Token: "one", Output: "7"})
+		testkit.Equal(t, "answer", onlyAnswer(t, s), stacktest.Answer{Token: "one", Output: "7"})
 	})
 }
 
@@ -161,8 +162,8 @@ func TestADeadJobFailsItsTaskWithTheReason(t *testing.T) {
 			s.Deploy(script("t", defaults, errConflict))
 			s.SendBody(body)
 			time.Sleep(time.Minute)
-			equal(t, "error", onlyAnswer(t, s).Error, want)
-			mentions(t, onlyAnswer(t, s).Cause, `"message":`)
+			testkit.Equal(t, "error", onlyAnswer(t, s).Error, want)
+			testkit.Mentions(t, onlyAnswer(t, s).Cause, `"message":`)
 		})
 	}
 }
@@ -180,9 +181,9 @@ func TestEveryTokenIsAnswered(t *testing.T) {
 		for _, answer := range s.Answers() {
 			answered[answer] = answer.Output == "7"
 		}
-		equal(t, "tokens answered", len(answered), 3)
+		testkit.Equal(t, "tokens answered", len(answered), 3)
 		s.Expect("a", job.Succeeded, 1)
-		equal(t, "left over", s.DueEntries()+len(s.Messages(fakeaws.JobQueue)), 0)
+		testkit.Equal(t, "left over", s.DueEntries()+len(s.Messages(fakeaws.JobQueue)), 0)
 	})
 }
 
@@ -197,8 +198,8 @@ func TestAnExpiredTokenIsLoggedAndTheRecordStands(t *testing.T) {
 		})
 		s.SendBody(withToken("old"))
 		s.Expect("a", job.Succeeded, 1)
-		mentions(t, s.Logs(), "has expired")
-		equal(t, "due entries", s.DueEntries(), 0)
+		testkit.Mentions(t, s.Logs(), "has expired")
+		testkit.Equal(t, "due entries", s.DueEntries(), 0)
 	})
 }
 
@@ -207,8 +208,8 @@ func TestAnOutputTooLargeForATaskFailsTheTaskAndNotTheJob(t *testing.T) {
 		s.Deploy(script("t", defaults))
 		s.SendBody(`{"train":"t","id":"big","taskToken":"one","input":` + quoted(262_145) + `}`)
 		s.Expect("big", job.Succeeded, 1)
-		equal(t, "error", onlyAnswer(t, s).Error, "Shunt.OutputTooLarge")
-		mentions(t, onlyAnswer(t, s).Cause, `"big"`, "262145 bytes")
+		testkit.Equal(t, "error", onlyAnswer(t, s).Error, "Shunt.OutputTooLarge")
+		testkit.Mentions(t, onlyAnswer(t, s).Cause, `"big"`, "262145 bytes")
 	})
 }
 
@@ -230,9 +231,9 @@ func TestFailingCallbacksDoNotStarveRecovery(t *testing.T) {
 			s.SendBody(fmt.Sprintf(`{"train":"t","id":"j%d","input":1,"taskToken":"k%d"}`, i, i))
 		}
 		time.Sleep(time.Minute)
-		stacktest.Must(s.Admin.Requeue(t.Context(), dead, admin.RequeueOptions{})) // its reference is left owed
+		testkit.Must(s.Admin.Requeue(t.Context(), dead, admin.RequeueOptions{})) // its reference is left owed
 		time.Sleep(20 * time.Minute)
-		equal(t, "the requeued job after 20 minutes", s.Job(dead).State, job.Succeeded)
+		testkit.Equal(t, "the requeued job after 20 minutes", s.Job(dead).State, job.Succeeded)
 	})
 }
 

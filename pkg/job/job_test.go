@@ -13,8 +13,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
-	"github.com/shunt/shunt/pkg/internal/awkward"
-	"github.com/shunt/shunt/pkg/internal/golden"
+	"github.com/shunt/shunt/pkg/internal/testsupport/awkward"
+	"github.com/shunt/shunt/pkg/internal/testsupport/golden"
 	"github.com/shunt/shunt/pkg/job"
 )
 

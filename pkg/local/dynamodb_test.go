@@ -11,6 +11,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 
+	"github.com/shunt/shunt/internal/testkit"
 	"github.com/shunt/shunt/pkg/local"
 )
 
@@ -37,7 +38,7 @@ func (r *rig) query(in dynamodb.QueryInput) (*dynamodb.QueryOutput, error) {
 func wantValidation(t *testing.T, name string, err error, want string) {
 	t.Helper()
 	if want == "" {
-		wantEqual(t, name, err, nil)
+		testkit.Equal(t, name, err, nil)
 	} else if codeOf(err) != "ValidationException" || !strings.Contains(err.Error(), want) {
 		t.Errorf("%s: got %v, want a ValidationException about %q", name, err, want)
 	}
@@ -93,7 +94,7 @@ func TestUpdateRefusesWhatDynamoDBRefuses(t *testing.T) {
 		"growing past 400 KB":      {"SET b = :v", nil, strs(":v", large), "Item size"},
 		"replacing a large value":  {"SET b = :v REMOVE big", nil, strs(":v", large), ""},
 	} {
-		wantEqual(t, "put", r.put(strs("pk", name, "sk", "s", "big", large)), nil)
+		testkit.Equal(t, "put", r.put(strs("pk", name, "sk", "s", "big", large)), nil)
 		_, err := r.dynamodb.UpdateItem(t.Context(), &dynamodb.UpdateItemInput{
 			TableName: r.output("Table"), Key: strs("pk", name, "sk", "s"), ConditionExpression: aws.String("attribute_exists(pk) and attribute_not_exists(b)"),
 			UpdateExpression: &c.expression, ExpressionAttributeNames: c.names, ExpressionAttributeValues: c.values,
@@ -112,10 +113,10 @@ func TestBatchesAndTransactionsAreCheckedToo(t *testing.T) {
 			TransactItems: []types.TransactWriteItem{{Put: &types.Put{TableName: r.output("Table"), Item: it}}},
 		})), want)
 	}
-	reply := must(r.dynamodb.BatchGetItem(t.Context(), &dynamodb.BatchGetItemInput{
+	reply := testkit.Must(r.dynamodb.BatchGetItem(t.Context(), &dynamodb.BatchGetItemInput{
 		RequestItems: map[string]types.KeysAndAttributes{r.Outputs["Table"]: {Keys: []item{strs("pk", "p", "sk", "s")}}},
 	}))
-	wantEqual(t, "items", len(reply.Responses[r.Outputs["Table"]]), 1)
+	testkit.Equal(t, "items", len(reply.Responses[r.Outputs["Table"]]), 1)
 }
 
 func TestAFailedConditionIsATypedError(t *testing.T) {
@@ -127,8 +128,8 @@ func TestAFailedConditionIsATypedError(t *testing.T) {
 
 func TestAnIndexReturnsOnlyWhatItProjects(t *testing.T) {
 	r := start(t, local.Options{})
-	wantEqual(t, "put", r.put(strs("pk", "p", "sk", "1", "shelf", "a", "slot", "1", "title", "t", "secret", "s")), nil)
-	wantEqual(t, "put with half an index key", r.put(strs("pk", "p", "sk", "2", "shelf", "a")), nil)
+	testkit.Equal(t, "put", r.put(strs("pk", "p", "sk", "1", "shelf", "a", "slot", "1", "title", "t", "secret", "s")), nil)
+	testkit.Equal(t, "put with half an index key", r.put(strs("pk", "p", "sk", "2", "shelf", "a")), nil)
 	on := func(index string, projection *string) dynamodb.QueryInput {
 		return dynamodb.QueryInput{
 			IndexName: &index, ProjectionExpression: projection,
@@ -140,15 +141,15 @@ func TestAnIndexReturnsOnlyWhatItProjects(t *testing.T) {
 		"[pk shelf sk slot title]": on("titles", nil),
 		"[slot title]":             on("titles", aws.String("title, slot")),
 	} {
-		items := must(r.query(in)).Items
-		wantEqual(t, "items", len(items), 1)
-		wantEqual(t, "attributes", fmt.Sprint(slices.Sorted(maps.Keys(items[0]))), want)
+		items := testkit.Must(r.query(in)).Items
+		testkit.Equal(t, "items", len(items), 1)
+		testkit.Equal(t, "attributes", fmt.Sprint(slices.Sorted(maps.Keys(items[0]))), want)
 	}
 	wantValidation(t, "not projected", errorOf(r.query(on("titles", aws.String("secret")))), "does not project [secret]")
 
 	in := on("keys", nil)
 	in.Select = types.SelectCount
-	if counted := must(r.query(in)); counted.Count != 1 || counted.Items != nil {
+	if counted := testkit.Must(r.query(in)); counted.Count != 1 || counted.Items != nil {
 		t.Errorf("COUNT gave %d and %v", counted.Count, counted.Items)
 	}
 	in.ConsistentRead = aws.Bool(true)
@@ -158,13 +159,13 @@ func TestAnIndexReturnsOnlyWhatItProjects(t *testing.T) {
 func TestAQueryPagesAsOnDynamoDB(t *testing.T) {
 	r := start(t, local.Options{})
 	for _, sk := range strings.Split("abcdef", "") {
-		wantEqual(t, "put", r.put(strs("pk", "p", "sk", sk, "v", strings.Repeat("x", 300<<10))), nil)
+		testkit.Equal(t, "put", r.put(strs("pk", "p", "sk", sk, "v", strings.Repeat("x", 300<<10))), nil)
 	}
 	pages := func(in dynamodb.QueryInput) (got string) {
 		in.KeyConditionExpression, in.ProjectionExpression = aws.String("pk = :p AND sk BETWEEN :a AND :z"), aws.String("sk")
 		in.ExpressionAttributeValues = strs(":p", "p", ":a", "a", ":z", "z")
 		for {
-			page := must(r.query(in))
+			page := testkit.Must(r.query(in))
 			for _, it := range page.Items {
 				got += it["sk"].(*types.AttributeValueMemberS).Value
 			}
@@ -174,15 +175,15 @@ func TestAQueryPagesAsOnDynamoDB(t *testing.T) {
 			got += "|"
 		}
 	}
-	wantEqual(t, "at 1 MB", pages(dynamodb.QueryInput{}), "abcd|ef")
-	wantEqual(t, "at the limit", pages(dynamodb.QueryInput{Limit: aws.Int32(3), ScanIndexForward: aws.Bool(false)}), "fed|cba|")
-	wantEqual(t, "after an item that is gone", pages(dynamodb.QueryInput{ExclusiveStartKey: strs("pk", "p", "sk", "dd")}), "ef")
+	testkit.Equal(t, "at 1 MB", pages(dynamodb.QueryInput{}), "abcd|ef")
+	testkit.Equal(t, "at the limit", pages(dynamodb.QueryInput{Limit: aws.Int32(3), ScanIndexForward: aws.Bool(false)}), "fed|cba|")
+	testkit.Equal(t, "after an item that is gone", pages(dynamodb.QueryInput{ExclusiveStartKey: strs("pk", "p", "sk", "dd")}), "ef")
 }
 
 func BenchmarkPutItem(b *testing.B) {
 	r := start(b, local.Options{})
 	it := strs("pk", "p", "sk", "s", "v", strings.Repeat("x", 1000))
 	for b.Loop() {
-		wantEqual(b, "put", r.put(it), nil)
+		testkit.Equal(b, "put", r.put(it), nil)
 	}
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	sqstypes "github.com/aws/aws-sdk-go-v2/service/sqs/types"
 
+	"github.com/shunt/shunt/internal/testkit"
 	"github.com/shunt/shunt/pkg/local"
 )
 
@@ -48,11 +49,11 @@ func TestAFunctionIsHeldToItsPolicies(t *testing.T) {
 		{"AWSStepFunctions.SendTaskSuccess", fields{"taskToken": "t", "output": "1"}, "200 "},
 		{"AWSStepFunctions.SendTaskFailure", fields{"taskToken": "t"}, "AccessDeniedException"},
 	} {
-		wantText(t, ask[string](r, order{Do: "call", Target: c.target, Body: c.body}), c.want)
+		testkit.Mentions(t, ask[string](r, order{Do: "call", Target: c.target, Body: c.body}), c.want)
 	}
-	wantText(t, ask[string](r, order{Do: "call", Path: "/2015-03-31/functions/Other/invocations"}), "403 ")
-	wantEqual(t, "refusals logged", len(r.logged("Refused ")), 5)
-	wantEqual(t, "depth", r.depth("Dead"), "0+0")
+	testkit.Mentions(t, ask[string](r, order{Do: "call", Path: "/2015-03-31/functions/Other/invocations"}), "403 ")
+	testkit.Equal(t, "refusals logged", len(r.logged("Refused ")), 5)
+	testkit.Equal(t, "depth", r.depth("Dead"), "0+0")
 }
 
 func TestInterceptCanDropAndRepeatCalls(t *testing.T) {
@@ -68,20 +69,20 @@ func TestInterceptCanDropAndRepeatCalls(t *testing.T) {
 		serve.ServeHTTP(w, req)
 	}})
 	r.send("Work", string(order{Do: "hide"}.json()), nil)
-	wantEqual(t, "outside call", <-calls, "/sqs/SendMessage")
-	wantEqual(t, "function's call", <-calls, "Probe/sqs/ChangeMessageVisibility")
+	testkit.Equal(t, "outside call", <-calls, "/sqs/SendMessage")
+	testkit.Equal(t, "function's call", <-calls, "Probe/sqs/ChangeMessageVisibility")
 
-	wantEqual(t, "dropped", errorOf(r.sendBatch("Unpolled", "drop")) != nil, true)
+	testkit.Equal(t, "dropped", errorOf(r.sendBatch("Unpolled", "drop")) != nil, true)
 	r.send("Unpolled", "repeat", nil)
-	wantEqual(t, "depth", r.depth("Unpolled"), "2+0")
+	testkit.Equal(t, "depth", r.depth("Unpolled"), "2+0")
 }
 
 func TestStacksDoNotSeeEachOther(t *testing.T) {
 	r, other := start(t, local.Options{}), start(t, local.Options{})
-	urls := must(r.sqs.ListQueues(t.Context(), &sqs.ListQueuesInput{})).QueueUrls
-	wantEqual(t, "queues", fmt.Sprint(urls), fmt.Sprint([]string{r.Outputs["Dead"], r.Outputs["Doomed"], r.Outputs["Unpolled"], r.Outputs["Work"]}))
+	urls := testkit.Must(r.sqs.ListQueues(t.Context(), &sqs.ListQueuesInput{})).QueueUrls
+	testkit.Equal(t, "queues", fmt.Sprint(urls), fmt.Sprint([]string{r.Outputs["Dead"], r.Outputs["Doomed"], r.Outputs["Unpolled"], r.Outputs["Work"]}))
 	name := strings.TrimPrefix(r.Outputs["Work"], r.Endpoint+"/000000000000/")
-	wantEqual(t, "URL", *must(r.sqs.GetQueueUrl(t.Context(), &sqs.GetQueueUrlInput{QueueName: &name})).QueueUrl, r.Outputs["Work"])
+	testkit.Equal(t, "URL", *testkit.Must(r.sqs.GetQueueUrl(t.Context(), &sqs.GetQueueUrlInput{QueueName: &name})).QueueUrl, r.Outputs["Work"])
 	wantType[*sqstypes.QueueDoesNotExist](t, errorOf(other.sqs.GetQueueUrl(t.Context(), &sqs.GetQueueUrlInput{QueueName: &name})))
 	wantType[*dynamodbtypes.ResourceNotFoundException](t, errorOf(other.dynamodb.DescribeTable(t.Context(), &dynamodb.DescribeTableInput{TableName: r.output("Table")})))
 
@@ -96,22 +97,22 @@ func TestStacksDoNotSeeEachOther(t *testing.T) {
 	queue, table := takeNames()
 	wantType[*sqstypes.QueueNameExists](t, queue)
 	wantType[*dynamodbtypes.ResourceInUseException](t, table)
-	wantEqual(t, "Close", r.Close(), nil)
+	testkit.Equal(t, "Close", r.Close(), nil)
 	queue, table = takeNames()
-	wantEqual(t, "the queue's name is free", queue, nil)
-	wantEqual(t, "the table's name is free", table, nil)
+	testkit.Equal(t, "the queue's name is free", queue, nil)
+	testkit.Equal(t, "the table's name is free", table, nil)
 }
 
 func TestDescribeStacksGivesTheOutputs(t *testing.T) {
 	r := start(t, local.Options{})
 	client := cloudformation.NewFromConfig(r.config)
 	got := map[string]string{}
-	for _, output := range must(client.DescribeStacks(t.Context(), &cloudformation.DescribeStacksInput{StackName: aws.String("shunt-local")})).Stacks[0].Outputs {
+	for _, output := range testkit.Must(client.DescribeStacks(t.Context(), &cloudformation.DescribeStacksInput{StackName: aws.String("shunt-local")})).Stacks[0].Outputs {
 		got[*output.OutputKey] = *output.OutputValue
 	}
-	wantEqual(t, "outputs", fmt.Sprint(got), fmt.Sprint(r.Outputs))
+	testkit.Equal(t, "outputs", fmt.Sprint(got), fmt.Sprint(r.Outputs))
 	_, err := client.DescribeStacks(t.Context(), &cloudformation.DescribeStacksInput{StackName: aws.String("other")})
-	wantEqual(t, "another name", codeOf(err), "ValidationError")
+	testkit.Equal(t, "another name", codeOf(err), "ValidationError")
 }
 
 func TestTaskCallbacksAreCheckedThenLoggedOrForwarded(t *testing.T) {
@@ -119,15 +120,15 @@ func TestTaskCallbacksAreCheckedThenLoggedOrForwarded(t *testing.T) {
 		return errorOf(sfn.NewFromConfig(r.config).SendTaskSuccess(t.Context(), &sfn.SendTaskSuccessInput{TaskToken: aws.String("t"), Output: &output}))
 	}
 	r := start(t, local.Options{})
-	wantEqual(t, "accepted", succeed(r, "{}"), nil)
-	wantEqual(t, "logged", len(r.logged("SendTaskSuccess")), 1)
+	testkit.Equal(t, "accepted", succeed(r, "{}"), nil)
+	testkit.Equal(t, "logged", len(r.logged("SendTaskSuccess")), 1)
 	wantType[*sfntypes.InvalidOutput](t, succeed(r, "{"))
-	wantEqual(t, "large output", codeOf(succeed(r, strings.Repeat("1", 256<<10+1))), "ValidationException")
+	testkit.Equal(t, "large output", codeOf(succeed(r, strings.Repeat("1", 256<<10+1))), "ValidationException")
 	_, err := sfn.NewFromConfig(r.config).SendTaskFailure(t.Context(), &sfn.SendTaskFailureInput{TaskToken: aws.String("t"), Error: aws.String(strings.Repeat("e", 257))})
-	wantEqual(t, "long error", codeOf(err), "ValidationException")
+	testkit.Equal(t, "long error", codeOf(err), "ValidationException")
 
 	backend := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
-		wantText(t, string(must(io.ReadAll(req.Body))), `"taskToken":"t"`)
+		testkit.Mentions(t, string(testkit.Must(io.ReadAll(req.Body))), `"taskToken":"t"`)
 		http.Error(w, `{"__type": "TaskTimedOut"}`, http.StatusBadRequest)
 	}))
 	defer backend.Close()
@@ -143,15 +144,15 @@ func TestTheEndpointServesNothingElse(t *testing.T) {
 		{"POST", "/", "DynamoDB_20120810.ExecuteStatement", "", "does not serve DynamoDB's"},
 		{"POST", "/2015-03-31/functions/Probe/invocations", "", "http://localhost:3000", "web pages"},
 	} {
-		req := must(http.NewRequest(c.method, r.Endpoint+c.path, strings.NewReader("{}")))
+		req := testkit.Must(http.NewRequest(c.method, r.Endpoint+c.path, strings.NewReader("{}")))
 		req.Header.Set("X-Amz-Target", c.target)
 		req.Header.Set("Origin", c.origin)
 		resp, err := r.config.HTTPClient.Do(req)
 		if err != nil {
 			t.Fatal(err)
 		}
-		wantEqual(t, "status class", resp.StatusCode/100, 4)
-		wantText(t, string(must(io.ReadAll(resp.Body))), c.want)
+		testkit.Equal(t, "status class", resp.StatusCode/100, 4)
+		testkit.Mentions(t, string(testkit.Must(io.ReadAll(resp.Body))), c.want)
 		resp.Body.Close()
 	}
 }

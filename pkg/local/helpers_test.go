@@ -13,7 +13,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
@@ -21,6 +20,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/aws/smithy-go"
 
+	"github.com/shunt/shunt/internal/testkit"
 	"github.com/shunt/shunt/pkg/local"
 )
 
@@ -70,7 +70,7 @@ func start(t testing.TB, opts local.Options) *rig {
 		defer r.mu.Unlock()
 		r.lines = append(r.lines, line.Text)
 	}
-	r.Stack = must(local.Start(t.Context(), opts))
+	r.Stack = testkit.Must(local.Start(t.Context(), opts))
 	t.Cleanup(func() {
 		if err := r.Close(); err != nil {
 			t.Error(err)
@@ -86,13 +86,6 @@ func with(parameter, value string) local.Options {
 	return local.Options{Parameters: map[string]string{parameter: value}}
 }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func errorOf[T any](_ T, err error) error { return err }
 
 func (r *rig) output(name string) *string { return aws.String(r.Outputs[name]) }
@@ -104,7 +97,7 @@ type order struct {
 	Body                   any
 }
 
-func (o order) json() []byte { return must(json.Marshal(o)) }
+func (o order) json() []byte { return testkit.Must(json.Marshal(o)) }
 
 func (r *rig) try(ctx context.Context, o order) (*lambda.InvokeOutput, error) {
 	return r.lambda.Invoke(ctx, &lambda.InvokeInput{FunctionName: r.output("Probe"), Payload: o.json()})
@@ -113,7 +106,7 @@ func (r *rig) try(ctx context.Context, o order) (*lambda.InvokeOutput, error) {
 // ask invokes the function, which must succeed.
 func ask[T any](r *rig, o order) (answer T) {
 	r.t.Helper()
-	reply := must(r.try(r.t.Context(), o))
+	reply := testkit.Must(r.try(r.t.Context(), o))
 	if reply.FunctionError != nil || json.Unmarshal(reply.Payload, &answer) != nil {
 		r.t.Errorf("%q answered %.300s", o.Do, reply.Payload)
 	}
@@ -135,7 +128,7 @@ func (r *rig) logged(prefix string) []string {
 
 func (r *rig) awaitLog(prefix string, count int) []string {
 	r.t.Helper()
-	eventually(r.t, "the log has "+prefix, func() bool { return len(r.logged(prefix)) >= count })
+	testkit.Eventually(r.t, "the log has "+prefix, func() bool { return len(r.logged(prefix)) >= count })
 	return r.logged(prefix)
 }
 
@@ -152,15 +145,6 @@ func writeFile(t *testing.T, path, text string) {
 	}
 }
 
-func eventually(t testing.TB, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting until %s", what)
-		}
-	}
-}
-
 // isAlive does not count a zombie, which a container's first process may never reap.
 func isAlive(pid int) bool {
 	state, err := exec.Command("ps", "-o", "stat=", "-p", strconv.Itoa(pid)).Output()
@@ -168,22 +152,6 @@ func isAlive(pid int) bool {
 		panic(err)
 	}
 	return err == nil && !strings.Contains(string(state), "Z")
-}
-
-func wantEqual[T comparable](t testing.TB, what string, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("%s: got %v, want %v", what, got, want)
-	}
-}
-
-func wantText(t testing.TB, got string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(got, part) {
-			t.Errorf("got %.500q, want it to contain %q", got, part)
-		}
-	}
 }
 
 // codeOf is the AWS error code of err, and empty for nil.

@@ -16,6 +16,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/lambda"
 	"github.com/aws/aws-sdk-go-v2/service/lambda/types"
 
+	"github.com/shunt/shunt/internal/testkit"
 	"github.com/shunt/shunt/pkg/local"
 )
 
@@ -23,13 +24,13 @@ func TestAWarmProcessIsReusedByNameOrARN(t *testing.T) {
 	r := start(t, local.Options{})
 	pid := ask[int](r, order{})
 	for _, name := range []string{r.Outputs["ProbeArn"], r.Outputs["ProbeArn"] + ":$LATEST", "Probe"} {
-		reply := must(r.lambda.Invoke(t.Context(), &lambda.InvokeInput{FunctionName: &name}))
-		wantEqual(t, name, string(reply.Payload), fmt.Sprint(pid))
+		reply := testkit.Must(r.lambda.Invoke(t.Context(), &lambda.InvokeInput{FunctionName: &name}))
+		testkit.Equal(t, name, string(reply.Payload), fmt.Sprint(pid))
 		if id, _ := middleware.GetRequestIDMetadata(reply.ResultMetadata); id == "" {
 			t.Error("the reply has no request id")
 		}
 	}
-	wantEqual(t, "processes", fmt.Sprint(r.Processes()), fmt.Sprint([]local.Process{{Function: "Probe", PID: pid}}))
+	testkit.Equal(t, "processes", fmt.Sprint(r.Processes()), fmt.Sprint([]local.Process{{Function: "Probe", PID: pid}}))
 }
 
 func TestConcurrentInvocationsScaleOut(t *testing.T) {
@@ -40,10 +41,10 @@ func TestConcurrentInvocationsScaleOut(t *testing.T) {
 		calls.Go(func() { ask[int](r, wait) })
 	}
 	r.awaitLog("waiting", 12)
-	wantEqual(t, "processes", len(r.Processes()), 12)
+	testkit.Equal(t, "processes", len(r.Processes()), 12)
 	open()
 	calls.Wait()
-	wantEqual(t, "the process of the next invocation", ask[int](r, order{}), ask[int](r, order{}))
+	testkit.Equal(t, "the process of the next invocation", ask[int](r, order{}), ask[int](r, order{}))
 }
 
 func TestAFailureIsAFunctionErrorAndTheNextInvocationWorks(t *testing.T) {
@@ -61,9 +62,9 @@ func TestAFailureIsAFunctionErrorAndTheNextInvocationWorks(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			for range 3 {
-				reply := must(r.try(t.Context(), c.order))
-				wantEqual(t, "function error", aws.ToString(reply.FunctionError), "Unhandled")
-				wantText(t, string(reply.Payload), c.want)
+				reply := testkit.Must(r.try(t.Context(), c.order))
+				testkit.Equal(t, "function error", aws.ToString(reply.FunctionError), "Unhandled")
+				testkit.Mentions(t, string(reply.Payload), c.want)
 				ask[int](r, order{})
 			}
 		})
@@ -74,14 +75,14 @@ func TestATimeoutKillsTheProcess(t *testing.T) {
 	t.Parallel()
 	r := start(t, with("Timeout", "1"))
 	wait, _ := gate(t)
-	wantText(t, string(must(r.try(t.Context(), wait)).Payload), "Sandbox.Timedout", "Task timed out after 1.00 seconds")
-	wantEqual(t, "processes", len(r.Processes()), 0)
+	testkit.Mentions(t, string(testkit.Must(r.try(t.Context(), wait)).Payload), "Sandbox.Timedout", "Task timed out after 1.00 seconds")
+	testkit.Equal(t, "processes", len(r.Processes()), 0)
 	r.awaitLog("Task timed out", 1)
 }
 
 func TestAFailedInitShowsItsStandardError(t *testing.T) {
 	r := start(t, local.Options{Env: map[string]string{"FAIL_INIT": "no handler for orders.place"}})
-	wantText(t, string(must(r.try(t.Context(), order{})).Payload), "Runtime.ExitError", "no handler for orders.place")
+	testkit.Mentions(t, string(testkit.Must(r.try(t.Context(), order{})).Payload), "Runtime.ExitError", "no handler for orders.place")
 }
 
 func TestAProcessKilledWhileIdleCostsNoInvocation(t *testing.T) {
@@ -89,7 +90,7 @@ func TestAProcessKilledWhileIdleCostsNoInvocation(t *testing.T) {
 	if err := syscall.Kill(ask[int](r, order{}), syscall.SIGKILL); err != nil {
 		t.Fatal(err)
 	}
-	eventually(t, "it is gone", func() bool { return len(r.Processes()) == 0 })
+	testkit.Eventually(t, "it is gone", func() bool { return len(r.Processes()) == 0 })
 	ask[int](r, order{})
 }
 
@@ -98,7 +99,7 @@ func TestACallerThatHangsUpDoesNotStopTheFunction(t *testing.T) {
 	wait, open := gate(t)
 	ctx, hangUp := context.WithCancel(t.Context())
 	var call sync.WaitGroup
-	call.Go(func() { wantEqual(t, "the call fails", errorOf(r.try(ctx, wait)) != nil, true) })
+	call.Go(func() { testkit.Equal(t, "the call fails", errorOf(r.try(ctx, wait)) != nil, true) })
 	r.awaitLog("waiting", 1)
 	hangUp()
 	call.Wait()
@@ -112,8 +113,8 @@ func TestReservedConcurrencyThrottlesANestedCallInsteadOfDeadlocking(t *testing.
 		return start(t, local.Options{Template: unpolled, Binaries: binaries, Parameters: map[string]string{"Reserved": slots}})
 	}
 	nested := order{Do: "call", Path: "/2015-03-31/functions/Probe/invocations", Body: order{}}
-	wantText(t, ask[string](reserving("2"), nested), "200 ")
-	wantText(t, ask[string](reserving("1"), nested), "429 ", `"Reason":"ReservedFunctionConcurrentInvocationLimitExceeded"`)
+	testkit.Mentions(t, ask[string](reserving("2"), nested), "200 ")
+	testkit.Mentions(t, ask[string](reserving("1"), nested), "429 ", `"Reason":"ReservedFunctionConcurrentInvocationLimitExceeded"`)
 	wantType[*types.TooManyRequestsException](t, errorOf(reserving("0").try(t.Context(), order{})))
 }
 
@@ -127,17 +128,17 @@ func TestInvokeRefusesWhatLambdaRefuses(t *testing.T) {
 	wantType[*types.InvalidRequestContentException](t, invoke("Probe", "", "{"))
 	wantType[*types.RequestTooLargeException](t, invoke("Probe", "", sized(6<<20+1)))
 	wantType[*types.RequestTooLargeException](t, invoke("Probe", types.InvocationTypeEvent, sized(1<<20+1)))
-	wantEqual(t, "a dry run", invoke("Probe", types.InvocationTypeDryRun, sized(6<<20)), nil)
-	wantEqual(t, "processes", len(r.Processes()), 0)
+	testkit.Equal(t, "a dry run", invoke("Probe", types.InvocationTypeDryRun, sized(6<<20)), nil)
+	testkit.Equal(t, "processes", len(r.Processes()), 0)
 }
 
 func TestAnEventInvocationRunsInTheBackground(t *testing.T) {
 	r := start(t, local.Options{})
 	wait, open := gate(t)
-	reply := must(r.lambda.Invoke(t.Context(), &lambda.InvokeInput{
+	reply := testkit.Must(r.lambda.Invoke(t.Context(), &lambda.InvokeInput{
 		FunctionName: r.output("Probe"), InvocationType: types.InvocationTypeEvent, Payload: wait.json(),
 	}))
-	wantEqual(t, "status", reply.StatusCode, http.StatusAccepted)
+	testkit.Equal(t, "status", reply.StatusCode, http.StatusAccepted)
 	open()
 	r.awaitLog("released", 1)
 }
@@ -152,9 +153,9 @@ func TestAFunctionSeesNothingOfTheDevelopersAccount(t *testing.T) {
 		t.Errorf("the function got %s", all)
 	}
 	for _, want := range []string{"EXTRA=given", "TABLE=" + r.Outputs["Table"], "AWS_ENDPOINT_URL=" + r.Endpoint, "AWS_EC2_METADATA_DISABLED=true"} {
-		wantEqual(t, want, slices.Contains(env, want), true)
+		testkit.Equal(t, want, slices.Contains(env, want), true)
 	}
-	wantEqual(t, "Environment", string(must(json.Marshal(r.Environment("Probe")))),
+	testkit.Equal(t, "Environment", string(testkit.Must(json.Marshal(r.Environment("Probe")))),
 		fmt.Sprintf(`{"AWS_ENDPOINT_URL":%q,"QUEUE":%q,"TABLE":%q}`, r.Endpoint, r.Outputs["Work"], r.Outputs["Table"]))
 }
 
@@ -163,7 +164,7 @@ func TestAVeryLongLineOfOutputIsSplitNotLost(t *testing.T) {
 	ask[int](r, order{Do: "print", Text: strings.Repeat("y", 600_000) + "\nend"})
 	r.awaitLog("end", 1)
 	pieces := r.logged("y")
-	wantEqual(t, "bytes logged", len(strings.Join(pieces, ""))+len(pieces), 600_000)
+	testkit.Equal(t, "bytes logged", len(strings.Join(pieces, ""))+len(pieces), 600_000)
 }
 
 func TestAScheduleKeepsFiringWhateverItsExpression(t *testing.T) {
@@ -183,7 +184,7 @@ func TestAnEventBridgeScheduleSendsItsInput(t *testing.T) {
 func TestAFailedEventInvocationIsRetried(t *testing.T) {
 	t.Parallel()
 	r := start(t, local.Options{})
-	must(r.lambda.Invoke(t.Context(), &lambda.InvokeInput{
+	testkit.Must(r.lambda.Invoke(t.Context(), &lambda.InvokeInput{
 		FunctionName: r.output("Probe"), InvocationType: types.InvocationTypeEvent, Payload: order{Do: "exit"}.json(),
 	}))
 	r.awaitLog("Runtime exited with error: exit status 3", 3)

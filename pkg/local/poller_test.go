@@ -10,6 +10,7 @@ import (
 	"github.com/aws/aws-lambda-go/events"
 	"github.com/aws/aws-sdk-go-v2/aws"
 
+	"github.com/shunt/shunt/internal/testkit"
 	"github.com/shunt/shunt/pkg/local"
 )
 
@@ -24,21 +25,21 @@ func (r *rig) awaitRecords(count int) []events.SQSMessage {
 
 func (r *rig) awaitDepth(want string) {
 	r.t.Helper()
-	eventually(r.t, "the queue's depth is "+want, func() bool { return r.depth("Work") == want })
+	testkit.Eventually(r.t, "the queue's depth is "+want, func() bool { return r.depth("Work") == want })
 }
 
 func TestAMessageReachesTheFunctionAsAnSQSEvent(t *testing.T) {
 	r := start(t, local.Options{})
 	id := r.send("Work", "<é>", attributes{"text": text("v"), "bytes": {DataType: aws.String("Binary"), BinaryValue: []byte{0, 255}}})
 	got := r.awaitRecords(1)[0]
-	wantEqual(t, "id", got.MessageId, id)
-	wantEqual(t, "body", got.Body, "<é>")
-	wantEqual(t, "md5", got.Md5OfBody, fmt.Sprintf("%x", md5.Sum([]byte("<é>"))))
-	wantEqual(t, "md5 of the attributes, as moto computes it", got.Md5OfMessageAttributes, "529ef292ffa2ce2f2010a02bdea5f565")
-	wantEqual(t, "source", got.EventSource+" "+got.EventSourceARN, "aws:sqs "+r.Outputs["WorkArn"])
-	wantEqual(t, "receives", got.Attributes["ApproximateReceiveCount"], "1")
-	wantEqual(t, "text", *got.MessageAttributes["text"].StringValue, "v")
-	wantEqual(t, "bytes", string(got.MessageAttributes["bytes"].BinaryValue), "\x00\xff")
+	testkit.Equal(t, "id", got.MessageId, id)
+	testkit.Equal(t, "body", got.Body, "<é>")
+	testkit.Equal(t, "md5", got.Md5OfBody, fmt.Sprintf("%x", md5.Sum([]byte("<é>"))))
+	testkit.Equal(t, "md5 of the attributes, as moto computes it", got.Md5OfMessageAttributes, "529ef292ffa2ce2f2010a02bdea5f565")
+	testkit.Equal(t, "source", got.EventSource+" "+got.EventSourceARN, "aws:sqs "+r.Outputs["WorkArn"])
+	testkit.Equal(t, "receives", got.Attributes["ApproximateReceiveCount"], "1")
+	testkit.Equal(t, "text", *got.MessageAttributes["text"].StringValue, "v")
+	testkit.Equal(t, "bytes", string(got.MessageAttributes["bytes"].BinaryValue), "\x00\xff")
 	r.awaitDepth("0+0")
 }
 
@@ -47,10 +48,10 @@ func TestARedrivenMessageKeepsItsIdentityAndNamesItsSource(t *testing.T) {
 	id := r.send("Doomed", "a", attributes{"a": text("kept")})
 	r.exhaust("Doomed", 1)
 	got := r.awaitRecords(1)[0]
-	wantEqual(t, "id", got.MessageId, id)
-	wantEqual(t, "attribute", *got.MessageAttributes["a"].StringValue, "kept")
-	wantEqual(t, "source", got.Attributes["DeadLetterQueueSourceArn"], r.Outputs["DoomedArn"])
-	wantEqual(t, "receives", got.Attributes["ApproximateReceiveCount"], "2")
+	testkit.Equal(t, "id", got.MessageId, id)
+	testkit.Equal(t, "attribute", *got.MessageAttributes["a"].StringValue, "kept")
+	testkit.Equal(t, "source", got.Attributes["DeadLetterQueueSourceArn"], r.Outputs["DoomedArn"])
+	testkit.Equal(t, "receives", got.Attributes["ApproximateReceiveCount"], "2")
 }
 
 func TestTheResponseDecidesWhichMessagesAreDeleted(t *testing.T) {
@@ -72,7 +73,7 @@ func TestTheResponseDecidesWhichMessagesAreDeleted(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := start(t, with("Response", c.response))
-			must(r.sendBatch("Work", "fine", string(c.order.json())))
+			testkit.Must(r.sendBatch("Work", "fine", string(c.order.json())))
 			if c.want != whole {
 				r.awaitDepth(c.want)
 				return
@@ -88,9 +89,9 @@ func TestTheResponseDecidesWhichMessagesAreDeleted(t *testing.T) {
 func TestACrashedBatchReturnsSoonExceptWhatTheFunctionHid(t *testing.T) {
 	t.Parallel()
 	r := start(t, local.Options{})
-	must(r.sendBatch("Work", string(order{Do: "hide"}.json()), string(order{Do: "exit"}.json())))
+	testkit.Must(r.sendBatch("Work", string(order{Do: "hide"}.json()), string(order{Do: "exit"}.json())))
 	for _, again := range r.awaitRecords(4)[2:] {
-		wantText(t, again.Body, "exit")
+		testkit.Mentions(t, again.Body, "exit")
 	}
 }
 
@@ -109,10 +110,10 @@ func TestThePollerReceivesNoMoreThanItCanStart(t *testing.T) {
 			for range 8 {
 				r.send("Work", strings.Repeat("x", 1<<20), nil)
 			}
-			wantEqual(t, "depth", r.depth("Work"), fmt.Sprint("8+", c.running))
+			testkit.Equal(t, "depth", r.depth("Work"), fmt.Sprint("8+", c.running))
 			open()
 			for _, record := range r.awaitRecords(8 + c.running) {
-				wantEqual(t, "receives", record.Attributes["ApproximateReceiveCount"], "1")
+				testkit.Equal(t, "receives", record.Attributes["ApproximateReceiveCount"], "1")
 			}
 			// Five messages of 1 MiB fill an event of 6 MB.
 			if sizes := strings.Join(r.logged("batch ")[c.running:], ""); sizes != "53" && sizes != "35" {

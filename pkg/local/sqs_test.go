@@ -9,6 +9,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 
+	"github.com/shunt/shunt/internal/testkit"
 	"github.com/shunt/shunt/pkg/local"
 )
 
@@ -19,7 +20,7 @@ func text(value string) types.MessageAttributeValue {
 }
 
 func (r *rig) send(queue, body string, attrs attributes) string {
-	return *must(r.sqs.SendMessage(r.t.Context(), &sqs.SendMessageInput{QueueUrl: r.output(queue), MessageBody: &body, MessageAttributes: attrs})).MessageId
+	return *testkit.Must(r.sqs.SendMessage(r.t.Context(), &sqs.SendMessageInput{QueueUrl: r.output(queue), MessageBody: &body, MessageAttributes: attrs})).MessageId
 }
 
 func (r *rig) sendBatch(queue string, bodies ...string) (*sqs.SendMessageBatchOutput, error) {
@@ -33,7 +34,7 @@ func (r *rig) sendBatch(queue string, bodies ...string) (*sqs.SendMessageBatchOu
 // receive makes one long poll, which must find a message.
 func (r *rig) receive(queue string) types.Message {
 	r.t.Helper()
-	reply := must(r.sqs.ReceiveMessage(r.t.Context(), &sqs.ReceiveMessageInput{
+	reply := testkit.Must(r.sqs.ReceiveMessage(r.t.Context(), &sqs.ReceiveMessageInput{
 		QueueUrl: r.output(queue), WaitTimeSeconds: 20,
 		MessageAttributeNames: []string{"All"}, MessageSystemAttributeNames: []types.MessageSystemAttributeName{"All"},
 	}))
@@ -52,14 +53,14 @@ func (r *rig) hide(queue string, m types.Message, seconds int32) error {
 // exhaust receives a message until it has no receives left, and once more so that it is redriven.
 func (r *rig) exhaust(queue string, receives int) {
 	for range receives {
-		wantEqual(r.t, "handing back", r.hide(queue, r.receive(queue), 0), nil)
+		testkit.Equal(r.t, "handing back", r.hide(queue, r.receive(queue), 0), nil)
 	}
-	wantEqual(r.t, "left", len(must(r.sqs.ReceiveMessage(r.t.Context(), &sqs.ReceiveMessageInput{QueueUrl: r.output(queue)})).Messages), 0)
+	testkit.Equal(r.t, "left", len(testkit.Must(r.sqs.ReceiveMessage(r.t.Context(), &sqs.ReceiveMessageInput{QueueUrl: r.output(queue)})).Messages), 0)
 }
 
 // depth is "visible+in flight".
 func (r *rig) depth(queue string) string {
-	all := must(r.sqs.GetQueueAttributes(r.t.Context(), &sqs.GetQueueAttributesInput{
+	all := testkit.Must(r.sqs.GetQueueAttributes(r.t.Context(), &sqs.GetQueueAttributesInput{
 		QueueUrl: r.output(queue), AttributeNames: []types.QueueAttributeName{"All"},
 	})).Attributes
 	return all["ApproximateNumberOfMessages"] + "+" + all["ApproximateNumberOfMessagesNotVisible"]
@@ -95,9 +96,9 @@ func TestSendRefusesWhatSQSRefuses(t *testing.T) {
 		_, err := r.sqs.SendMessage(t.Context(), &sqs.SendMessageInput{
 			QueueUrl: r.output("Unpolled"), MessageBody: &c.body, MessageAttributes: c.attrs, DelaySeconds: c.delay,
 		})
-		wantEqual(t, name, codeOf(err), c.want)
+		testkit.Equal(t, name, codeOf(err), c.want)
 	}
-	wantEqual(t, "depth", r.depth("Unpolled"), "1+0")
+	testkit.Equal(t, "depth", r.depth("Unpolled"), "1+0")
 }
 
 func TestABatchFailsWholeOrByEntryAsOnSQS(t *testing.T) {
@@ -111,11 +112,11 @@ func TestABatchFailsWholeOrByEntryAsOnSQS(t *testing.T) {
 		QueueUrl: r.output("Unpolled"), Entries: []types.DeleteMessageBatchRequestEntry{twin, twin},
 	})))
 
-	reply := must(r.sendBatch("Unpolled", "good", "bad\x00"))
+	reply := testkit.Must(r.sendBatch("Unpolled", "good", "bad\x00"))
 	if len(reply.Successful) != 1 || len(reply.Failed) != 1 || *reply.Failed[0].Id != "1" || !reply.Failed[0].SenderFault {
 		t.Errorf("got %+v", reply)
 	}
-	wantEqual(t, "depth", r.depth("Unpolled"), "1+0")
+	testkit.Equal(t, "depth", r.depth("Unpolled"), "1+0")
 }
 
 func TestVisibilityEndsTwelveHoursAfterTheReceive(t *testing.T) {
@@ -123,7 +124,7 @@ func TestVisibilityEndsTwelveHoursAfterTheReceive(t *testing.T) {
 	r.send("Unpolled", "a", nil)
 	m := r.receive("Unpolled")
 	for seconds, want := range map[int32]string{-1: "InvalidParameterValue", 43200: "InvalidParameterValue", 43000: ""} {
-		wantEqual(t, fmt.Sprint(seconds), codeOf(r.hide("Unpolled", m, seconds)), want)
+		testkit.Equal(t, fmt.Sprint(seconds), codeOf(r.hide("Unpolled", m, seconds)), want)
 	}
 }
 
@@ -134,28 +135,28 @@ func TestDeletingWithAStaleHandleDoesNothing(t *testing.T) {
 	}
 	r.send("Unpolled", "a", nil)
 	stale := r.receive("Unpolled")
-	wantEqual(t, "handing back", r.hide("Unpolled", stale, 0), nil)
-	wantEqual(t, "depth once handed back", r.depth("Unpolled"), "1+0")
+	testkit.Equal(t, "handing back", r.hide("Unpolled", stale, 0), nil)
+	testkit.Equal(t, "depth once handed back", r.depth("Unpolled"), "1+0")
 	fresh := r.receive("Unpolled")
-	wantEqual(t, "stale", remove(stale.ReceiptHandle), nil)
-	wantEqual(t, "depth", r.depth("Unpolled"), "0+1")
+	testkit.Equal(t, "stale", remove(stale.ReceiptHandle), nil)
+	testkit.Equal(t, "depth", r.depth("Unpolled"), "0+1")
 	wantType[*types.ReceiptHandleIsInvalid](t, remove(aws.String("nonsense")))
-	wantEqual(t, "fresh", remove(fresh.ReceiptHandle), nil)
-	wantEqual(t, "depth", r.depth("Unpolled"), "0+0")
+	testkit.Equal(t, "fresh", remove(fresh.ReceiptHandle), nil)
+	testkit.Equal(t, "depth", r.depth("Unpolled"), "0+0")
 }
 
 func TestALongPollWakesWhenADelayOrAVisibilityEnds(t *testing.T) {
 	t.Parallel()
 	r := start(t, local.Options{})
-	must(r.sqs.SendMessage(t.Context(), &sqs.SendMessageInput{QueueUrl: r.output("Unpolled"), MessageBody: aws.String("a"), DelaySeconds: 1}))
-	wantEqual(t, "hiding", r.hide("Unpolled", r.receive("Unpolled"), 1), nil)
-	wantEqual(t, "receives", r.receive("Unpolled").Attributes["ApproximateReceiveCount"], "2")
+	testkit.Must(r.sqs.SendMessage(t.Context(), &sqs.SendMessageInput{QueueUrl: r.output("Unpolled"), MessageBody: aws.String("a"), DelaySeconds: 1}))
+	testkit.Equal(t, "hiding", r.hide("Unpolled", r.receive("Unpolled"), 1), nil)
+	testkit.Equal(t, "receives", r.receive("Unpolled").Attributes["ApproximateReceiveCount"], "2")
 }
 
 func TestAReceiverGetsOnlyTheAttributesThatItAsksFor(t *testing.T) {
 	r := start(t, local.Options{})
 	r.send("Unpolled", "a", attributes{"shunt.reason": text("v"), "other": text("v")})
-	m := must(r.sqs.ReceiveMessage(t.Context(), &sqs.ReceiveMessageInput{QueueUrl: r.output("Unpolled"), MessageAttributeNames: []string{"shunt.*"}})).Messages[0]
+	m := testkit.Must(r.sqs.ReceiveMessage(t.Context(), &sqs.ReceiveMessageInput{QueueUrl: r.output("Unpolled"), MessageAttributeNames: []string{"shunt.*"}})).Messages[0]
 	if len(m.Attributes) != 0 || len(m.MessageAttributes) != 1 || m.MessageAttributes["shunt.reason"].StringValue == nil {
 		t.Errorf("got %v and %v", m.Attributes, m.MessageAttributes)
 	}
@@ -164,28 +165,28 @@ func TestAReceiverGetsOnlyTheAttributesThatItAsksFor(t *testing.T) {
 func TestAMoveTaskReturnsDeadLetters(t *testing.T) {
 	r := start(t, local.Options{})
 	move := func(destination *string) types.ListMessageMoveTasksResultEntry {
-		must(r.sqs.StartMessageMoveTask(t.Context(), &sqs.StartMessageMoveTaskInput{SourceArn: r.output("DeadArn"), DestinationArn: destination}))
+		testkit.Must(r.sqs.StartMessageMoveTask(t.Context(), &sqs.StartMessageMoveTaskInput{SourceArn: r.output("DeadArn"), DestinationArn: destination}))
 		var task types.ListMessageMoveTasksResultEntry
-		eventually(t, "the task ends", func() bool {
-			task = must(r.sqs.ListMessageMoveTasks(t.Context(), &sqs.ListMessageMoveTasksInput{SourceArn: r.output("DeadArn")})).Results[0]
+		testkit.Eventually(t, "the task ends", func() bool {
+			task = testkit.Must(r.sqs.ListMessageMoveTasks(t.Context(), &sqs.ListMessageMoveTasksInput{SourceArn: r.output("DeadArn")})).Results[0]
 			return *task.Status != "RUNNING"
 		})
 		return task
 	}
 	id := r.send("Unpolled", "moved", attributes{"a": text("kept")})
 	r.exhaust("Unpolled", 2)
-	wantEqual(t, "back to its source", move(nil).ApproximateNumberOfMessagesMoved, 1)
+	testkit.Equal(t, "back to its source", move(nil).ApproximateNumberOfMessagesMoved, 1)
 	m := r.receive("Unpolled")
 	if *m.MessageId == id || *m.Body != "moved" || *m.MessageAttributes["a"].StringValue != "kept" {
 		t.Errorf("got %+v", m)
 	}
 
 	r.send("Dead", "sent", nil)
-	wantEqual(t, "with no source", aws.ToString(move(nil).FailureReason), "CouldNotDetermineMessageSource")
-	wantEqual(t, "with a destination", *move(r.output("UnpolledArn")).Status, "COMPLETED")
-	wantEqual(t, "body", *r.receive("Unpolled").Body, "sent")
-	wantEqual(t, "depth", r.depth("Dead"), "0+0")
+	testkit.Equal(t, "with no source", aws.ToString(move(nil).FailureReason), "CouldNotDetermineMessageSource")
+	testkit.Equal(t, "with a destination", *move(r.output("UnpolledArn")).Status, "COMPLETED")
+	testkit.Equal(t, "body", *r.receive("Unpolled").Body, "sent")
+	testkit.Equal(t, "depth", r.depth("Dead"), "0+0")
 
 	_, err := r.sqs.StartMessageMoveTask(t.Context(), &sqs.StartMessageMoveTaskInput{SourceArn: r.output("UnpolledArn")})
-	wantEqual(t, "from a queue that is no DLQ", codeOf(err), "InvalidParameterValue")
+	testkit.Equal(t, "from a queue that is no DLQ", codeOf(err), "InvalidParameterValue")
 }

@@ -13,13 +13,14 @@ import (
 
 	"go.uber.org/goleak"
 
+	"github.com/shunt/shunt/internal/testkit"
 	"github.com/shunt/shunt/pkg/local"
 )
 
 // project writes a copy of the fixture's template, with each old text replaced by a new one, into a path with spaces.
 func project(t *testing.T, replacements ...string) string {
 	path := filepath.Join(t.TempDir(), "my project", "template.yaml")
-	writeFile(t, path, strings.NewReplacer(replacements...).Replace(string(must(os.ReadFile(fixture)))))
+	writeFile(t, path, strings.NewReplacer(replacements...).Replace(string(testkit.Must(os.ReadFile(fixture)))))
 	return path
 }
 
@@ -47,7 +48,7 @@ Outputs:`, "Type: SQS", "Type: Api", "SQSPollerPolicy", "SQSSendMessagePolicy")
 		if err == nil {
 			stack.Close()
 		}
-		wantText(t, fmt.Sprint(err), want)
+		testkit.Mentions(t, fmt.Sprint(err), want)
 	}
 }
 
@@ -66,20 +67,20 @@ func TestRebuildReplacesProcessesOnlyWhenItSucceeds(t *testing.T) {
 	old := ask[int](r, order{})
 
 	recipe("echo 'main.go:3:1: syntax error' >&2; exit 1")
-	wantText(t, fmt.Sprint(r.Rebuild(t.Context())), "building Probe", "main.go:3:1: syntax error")
-	wantEqual(t, "the process after a failed build", ask[int](r, order{}), old)
+	testkit.Mentions(t, fmt.Sprint(r.Rebuild(t.Context())), "building Probe", "main.go:3:1: syntax error")
+	testkit.Equal(t, "the process after a failed build", ask[int](r, order{}), old)
 
 	wait, open := gate(t)
 	var call sync.WaitGroup
-	call.Go(func() { wantEqual(t, "the process that finishes", ask[int](r, wait), old) })
+	call.Go(func() { testkit.Equal(t, "the process that finishes", ask[int](r, wait), old) })
 	r.awaitLog("waiting", 1)
 	version("two")
-	wantEqual(t, "Rebuild", r.Rebuild(t.Context()), nil)
-	wantText(t, running(), "VERSION=two")
+	testkit.Equal(t, "Rebuild", r.Rebuild(t.Context()), nil)
+	testkit.Mentions(t, running(), "VERSION=two")
 	open()
 	call.Wait()
-	wantText(t, running(), "VERSION=two")
-	eventually(t, "the old process is gone", func() bool { return !isAlive(old) })
+	testkit.Mentions(t, running(), "VERSION=two")
+	testkit.Eventually(t, "the old process is gone", func() bool { return !isAlive(old) })
 }
 
 func TestSeveralStacksStartFromOneDirectoryAtOnce(t *testing.T) {
@@ -102,13 +103,13 @@ func TestCloseLeavesNothingBehind(t *testing.T) {
 	ask[int](r, order{})
 	processes := r.Processes()
 
-	wantEqual(t, "Close", r.Close(), nil)
+	testkit.Equal(t, "Close", r.Close(), nil)
 	for _, p := range processes {
-		wantEqual(t, "a process lives", isAlive(p.PID), false)
+		testkit.Equal(t, "a process lives", isAlive(p.PID), false)
 	}
-	eventually(t, "the function's child is gone", func() bool { return !isAlive(child) })
-	wantEqual(t, "temporary files", len(must(os.ReadDir(scratch))), 0)
-	wantText(t, fmt.Sprint(r.Rebuild(t.Context())), "closed")
+	testkit.Eventually(t, "the function's child is gone", func() bool { return !isAlive(child) })
+	testkit.Equal(t, "temporary files", len(testkit.Must(os.ReadDir(scratch))), 0)
+	testkit.Mentions(t, fmt.Sprint(r.Rebuild(t.Context())), "closed")
 }
 
 const doomedParentVariable = "SHUNT_TEST_DOOMED_PARENT"
@@ -122,21 +123,21 @@ func TestNoProcessSurvivesAKilledParent(t *testing.T) {
 		r.send("Work", string(wait.json()), nil)
 		r.awaitLog("waiting", 1)
 		fmt.Println(function, child)
-		must(io.ReadAll(os.Stdin))
+		testkit.Must(io.ReadAll(os.Stdin))
 		return
 	}
 	parent := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
 	parent.Env = append(os.Environ(), doomedParentVariable+"="+binaries["Probe"], "TMPDIR="+t.TempDir())
-	must(parent.StdinPipe())
-	output := bufio.NewReader(must(parent.StdoutPipe()))
-	wantEqual(t, "Start", parent.Start(), nil)
+	testkit.Must(parent.StdinPipe())
+	output := bufio.NewReader(testkit.Must(parent.StdoutPipe()))
+	testkit.Equal(t, "Start", parent.Start(), nil)
 	var function, child int
-	must(fmt.Fscan(output, &function, &child))
-	wantEqual(t, "both live at first", isAlive(function) && isAlive(child), true)
+	testkit.Must(fmt.Fscan(output, &function, &child))
+	testkit.Equal(t, "both live at first", isAlive(function) && isAlive(child), true)
 
-	wantEqual(t, "Kill", parent.Process.Kill(), nil)
-	wantText(t, fmt.Sprint(parent.Wait()), "killed")
-	eventually(t, "both are gone", func() bool { return !isAlive(function) && !isAlive(child) })
+	testkit.Equal(t, "Kill", parent.Process.Kill(), nil)
+	testkit.Mentions(t, fmt.Sprint(parent.Wait()), "killed")
+	testkit.Eventually(t, "both are gone", func() bool { return !isAlive(function) && !isAlive(child) })
 }
 
 func TestTheProjectsOwnTemplateStarts(t *testing.T) {
@@ -146,8 +147,8 @@ func TestTheProjectsOwnTemplateStarts(t *testing.T) {
 	}
 	r := start(t, local.Options{Template: "../../template.yaml", Binaries: standIns})
 	env := r.Environment("InvokerFunction")
-	wantEqual(t, "timings", env["SHUNT_TIMINGS"], "short")
-	wantEqual(t, "worker", env["SHUNT_WORKER"], r.Outputs["WorkerFunction"])
+	testkit.Equal(t, "timings", env["SHUNT_TIMINGS"], "short")
+	testkit.Equal(t, "worker", env["SHUNT_WORKER"], r.Outputs["WorkerFunction"])
 	r.send("QueueUrl", "a", nil)
 	r.awaitRecords(1)
 }

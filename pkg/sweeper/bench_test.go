@@ -8,10 +8,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/shunt/shunt/internal/testkit"
 	"github.com/shunt/shunt/pkg/internal/decide"
-	"github.com/shunt/shunt/pkg/internal/fakeaws"
-	"github.com/shunt/shunt/pkg/internal/stacktest"
 	"github.com/shunt/shunt/pkg/internal/store"
+	"github.com/shunt/shunt/pkg/internal/testsupport/fakeaws"
+	"github.com/shunt/shunt/pkg/internal/testsupport/stacktest"
 	"github.com/shunt/shunt/pkg/job"
 	"github.com/shunt/shunt/pkg/sweeper"
 )
@@ -25,7 +26,7 @@ func BenchmarkReaper(b *testing.B) {
 					b.StopTimer()
 					cloud, reaper := overdue(b, state, jobs)
 					b.StartTimer()
-					stacktest.Must(reaper.Invoke(b.Context(), nil))
+					testkit.Must(reaper.Invoke(b.Context(), nil))
 
 					usage, calls := cloud.TakeUsage(), 0
 					for _, n := range usage.Calls {
@@ -56,7 +57,7 @@ func overdue(b *testing.B, state job.State, jobs int) (*fakeaws.Cloud, sweeper.R
 	cloud.TakeUsage()
 	env := stacktest.Environment(stacktest.Remote)
 	env["SHUNT_RELEASE_RATE"] = strconv.Itoa(jobs)
-	return cloud, stacktest.Must(sweeper.NewReaper(sweeper.Config{
+	return cloud, testkit.Must(sweeper.NewReaper(sweeper.Config{
 		Logger: slog.New(slog.DiscardHandler), AWS: new(fakeaws.Client(cloud.Do).Config()), Getenv: func(name string) string { return env[name] },
 	}))
 }

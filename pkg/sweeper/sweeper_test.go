@@ -11,11 +11,12 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 
+	"github.com/shunt/shunt/internal/testkit"
 	"github.com/shunt/shunt/pkg/admin"
 	"github.com/shunt/shunt/pkg/failure"
-	"github.com/shunt/shunt/pkg/internal/fakeaws"
 	"github.com/shunt/shunt/pkg/internal/queue"
-	"github.com/shunt/shunt/pkg/internal/stacktest"
+	"github.com/shunt/shunt/pkg/internal/testsupport/fakeaws"
+	"github.com/shunt/shunt/pkg/internal/testsupport/stacktest"
 	"github.com/shunt/shunt/pkg/job"
 	"github.com/shunt/shunt/pkg/train"
 )
@@ -61,7 +62,7 @@ func TestARedrivenMessageDiesOfItsOwnCauseIfItHasOne(t *testing.T) {
 	run(t, func(t *testing.T, s *stack) {
 		s.Deploy(healthy)
 		s.Expect(redrive(s, queue.Message{Body: []byte("not JSON")}), job.FatalError, 0)
-		stacktest.Must(s.Admin.Cancel(t.Context(), "unwanted"))
+		testkit.Must(s.Admin.Cancel(t.Context(), "unwanted"))
 		redrive(s, queue.Message{Body: []byte(`{"train":"t","input":1,"id":"unwanted"}`)})
 		s.Expect("unwanted", job.Cancelled, 0)
 	})
@@ -113,7 +114,7 @@ func park(t *testing.T, s *stack, n int) (ids []string, due time.Time) {
 	for i := range jobs {
 		jobs[i] = job.New("t", i, job.At(due))
 	}
-	return stacktest.Must(s.Producer.EnqueueAll(t.Context(), jobs)), due
+	return testkit.Must(s.Producer.EnqueueAll(t.Context(), jobs)), due
 }
 
 func TestTwoReapersAtOnceAreHarmless(t *testing.T) {
@@ -185,7 +186,7 @@ func TestReleasesArePacedAndDoNotHoldUpRecovery(t *testing.T) {
 		dead := s.Enqueue("dies", "1")
 		time.Sleep(70 * time.Second)
 		s.Expect(dead, job.FatalError, 1)
-		if waiting := stacktest.Must(s.Admin.Page(t.Context(), admin.Filter{State: job.Waiting}, "", 300)).Jobs; len(waiting) < 100 {
+		if waiting := testkit.Must(s.Admin.Page(t.Context(), admin.Filter{State: job.Waiting}, "", 300)).Jobs; len(waiting) < 100 {
 			t.Errorf("only %d jobs were still waiting when the letter was recovered", len(waiting))
 		}
 
@@ -210,7 +211,7 @@ func TestAnIdleReaperNeverPollsTheDLQ(t *testing.T) {
 			return s.TakeUsage().Calls["ReceiveMessage"]
 		}
 		before := polls()
-		stacktest.Must(s.Admin.Discard(t.Context(), discarded, 0))
+		testkit.Must(s.Admin.Discard(t.Context(), discarded, 0))
 		if during, after := polls(), polls(); before != 0 || during == 0 || after != 0 {
 			t.Errorf("it polled %d times before the discard, %d just after, and %d later", before, during, after)
 		}
@@ -224,7 +225,7 @@ func TestAnIdleReaperNeverPollsTheDLQ(t *testing.T) {
 func TestASweepThatFailsIsMadeAgain(t *testing.T) {
 	run(t, func(t *testing.T, s *stack) {
 		s.Deploy(healthy)
-		stacktest.Must(s.Admin.Discard(t.Context(), s.Expect(s.SendBody("{"), job.FatalError, 0).ID, 0))
+		testkit.Must(s.Admin.Discard(t.Context(), s.Expect(s.SendBody("{"), job.FatalError, 0).ID, 0))
 		s.Refuse(90*time.Second, "reaper", "DeleteMessage")
 		time.Sleep(15 * time.Minute)
 		if left := s.Messages(fakeaws.DeadLetterQueue); len(left) != 0 {
@@ -248,8 +249,8 @@ func TestALongRequeueIsSweptEveryFewMinutesAndNotEveryMinute(t *testing.T) {
 			}
 			return next()
 		})
-		plan := stacktest.Must(s.Admin.Preview(t.Context(), admin.Requeue, admin.Selection{}))
-		stacktest.Must(s.Admin.Apply(t.Context(), plan, admin.ApplyOptions{Rate: 1}))
+		plan := testkit.Must(s.Admin.Preview(t.Context(), admin.Requeue, admin.Selection{}))
+		testkit.Must(s.Admin.Apply(t.Context(), plan, admin.ApplyOptions{Rate: 1}))
 		during := len(s.Messages(fakeaws.DeadLetterQueue))
 		time.Sleep(2 * time.Minute)
 		mu.Lock()

@@ -12,9 +12,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/shunt/shunt/internal/testkit"
 	"github.com/shunt/shunt/pkg/call"
 	"github.com/shunt/shunt/pkg/failure"
-	"github.com/shunt/shunt/pkg/internal/awkward"
+	"github.com/shunt/shunt/pkg/internal/testsupport/awkward"
 	"github.com/shunt/shunt/pkg/job"
 	"github.com/shunt/shunt/pkg/train"
 	"github.com/shunt/shunt/pkg/traintest"
@@ -26,8 +27,8 @@ func TestAJunctionHandsBackTheVeryError(t *testing.T) {
 		seen = junction(ctx, "charge", returns(cause))
 		return fmt.Errorf("placing: %w", seen)
 	}).once(t)
-	equal(t, "the junction's error", seen, cause)
-	equal(t, "the type", got.Type, "*traintest_test.statusError")
+	testkit.Equal(t, "the junction's error", seen, cause)
+	testkit.Equal(t, "the type", got.Type, "*traintest_test.statusError")
 	ended(t, got, job.OutcomeFailed, failure.Conflict, "charge")
 }
 
@@ -81,11 +82,11 @@ func TestAJunctionWhosePanicWasHandledIsNotNamed(t *testing.T) {
 func TestTheClassifierIsAskedOnceWithTheRealError(t *testing.T) {
 	cause := fmt.Errorf("wrapped: %w", &statusError{failure.Transient})
 	r := newRig(func(ctx context.Context) error { return junction(ctx, "a", returns(cause)) })
-	equal(t, "Err", r.once(t).Err, cause)
+	testkit.Equal(t, "Err", r.once(t).Err, cause)
 	if len(r.asked) != 1 {
 		t.Fatalf("the classifier was asked about %v", r.asked)
 	}
-	equal(t, "the error asked about", r.asked[0], cause)
+	testkit.Equal(t, "the error asked about", r.asked[0], cause)
 }
 
 func TestAFailureOutsideAnyJunctionIsClassified(t *testing.T) {
@@ -105,8 +106,8 @@ func TestAPanickingClassifierIsLoggedAndTheFailureStands(t *testing.T) {
 	r.Classify = func(error) failure.Verdict { panic("boom") }
 	got := r.once(t)
 	ended(t, got, job.OutcomeFailed, failure.Unclassified, "")
-	equal(t, "the message", got.Message, "plain")
-	mentions(t, r.log.String(), "the classifier panicked", "boom")
+	testkit.Equal(t, "the message", got.Message, "plain")
+	testkit.Mentions(t, r.log.String(), "the classifier panicked", "boom")
 }
 
 func TestACarriedClassWinsAndTheClassifierIsNotAsked(t *testing.T) {
@@ -117,7 +118,7 @@ func TestACarriedClassWinsAndTheClassifierIsNotAsked(t *testing.T) {
 		}
 		r := newRig(returns(fmt.Errorf("%w: %w", errPlain, err)))
 		ended(t, r.once(t), job.OutcomeFailed, class, "")
-		equal(t, "the number of questions", len(r.asked), 0)
+		testkit.Equal(t, "the number of questions", len(r.asked), 0)
 	}
 }
 
@@ -148,7 +149,7 @@ func TestOutputThatCannotBeSentIsPermanent(t *testing.T) {
 			Func:  func(context.Context, none) (any, error) { return output, nil },
 		}.Once(t.Context(), none{})
 		ended(t, got, job.OutcomeFailed, failure.Permanent, "")
-		mentions(t, got.Message, want)
+		testkit.Mentions(t, got.Message, want)
 	}
 }
 
@@ -167,8 +168,8 @@ func TestAPanicOrGoexitIsAFailureWithAStack(t *testing.T) {
 		} {
 			got := newRig(body).once(t)
 			ended(t, got, job.OutcomeFailed, c.class, "step")
-			mentions(t, got.Message, name)
-			mentions(t, got.Stack, "classify_test.go")
+			testkit.Mentions(t, got.Message, name)
+			testkit.Mentions(t, got.Stack, "classify_test.go")
 		}
 	}
 }
@@ -192,8 +193,8 @@ func TestABrokenErrorIsAFailureThatNamesItsType(t *testing.T) {
 		} {
 			got := newRig(body).once(t)
 			ended(t, got, job.OutcomeFailed, failure.Unclassified, "")
-			mentions(t, got.Message, want)
-			equal(t, "the type", got.Type, want)
+			testkit.Mentions(t, got.Message, want)
+			testkit.Equal(t, "the type", got.Type, want)
 		}
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"strings"
 	"testing"
 	"time"
 
@@ -89,21 +88,5 @@ func ended[Out any](t *testing.T, got traintest.Result[Out], outcome job.Outcome
 	t.Helper()
 	if got.Outcome != outcome || got.Class != class || got.Junction != junction {
 		t.Errorf("got %s, %q at %q (%s); want %s, %q at %q", got.Outcome, got.Class, got.Junction, got.Message, outcome, class, junction)
-	}
-}
-
-func equal[T comparable](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("%s is %v, want %v", what, got, want)
-	}
-}
-
-func mentions(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("%q is missing from %q", part, text)
-		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/shunt/shunt/internal/testkit"
 	"github.com/shunt/shunt/pkg/failure"
 	"github.com/shunt/shunt/pkg/job"
 	"github.com/shunt/shunt/pkg/train"
@@ -31,8 +32,8 @@ func TestBranchesAreClassifiedAloneAndTheHighestClassWins(t *testing.T) {
 				})
 				got := r.once(t)
 				ended(t, got, job.OutcomeFailed, rising[max(i, j)], "step")
-				equal(t, "the branches", fmt.Sprint(got.Branches), fmt.Sprintf("[{a %s status %[1]s} {b %s status %[2]s}]", first, second))
-				equal(t, "the number of questions", len(r.asked), 2)
+				testkit.Equal(t, "the branches", fmt.Sprint(got.Branches), fmt.Sprintf("[{a %s status %[1]s} {b %s status %[2]s}]", first, second))
+				testkit.Equal(t, "the number of questions", len(r.asked), 2)
 			}
 		}
 	})
@@ -46,7 +47,7 @@ func TestTheLongestRetryAfterHoldsAndOneUncertainBranchMakesAZombie(t *testing.T
 			branch("c", returns(failure.Uncertain(&statusError{failure.Transient}))))
 	}).once(t)
 	ended(t, got, job.OutcomeZombie, failure.Transient, "step")
-	equal(t, "the retry-after", got.RetryAfter(), time.Minute)
+	testkit.Equal(t, "the retry-after", got.RetryAfter(), time.Minute)
 }
 
 func TestByDefaultAllBranchesFinish(t *testing.T) {
@@ -56,8 +57,8 @@ func TestByDefaultAllBranchesFinish(t *testing.T) {
 		got := newRig(func(ctx context.Context) error {
 			return train.Parallel(ctx, "step", branch("a", returns(errPlain)), train.Branch("b", slow, 7, &price))
 		}).once(t)
-		equal(t, "the slow branch's output", price, 7)
-		equal(t, "errors.Is", errors.Is(got.Err, errPlain), true)
+		testkit.Equal(t, "the slow branch's output", price, 7)
+		testkit.Equal(t, "errors.Is", errors.Is(got.Err, errPlain), true)
 	})
 }
 
@@ -84,7 +85,7 @@ func TestABranchCancelledForItsSiblingAddsNoClass(t *testing.T) {
 				return train.ParallelFailFast(ctx, "step", branch("a", returns(&statusError{failure.Transient})), branch("b", cancelled))
 			}).once(t)
 			ended(t, got, job.OutcomeFailed, failure.Transient, "step")
-			equal(t, "the cancelled branch's class", got.Branches[1].Class, "")
+			testkit.Equal(t, "the cancelled branch's class", got.Branches[1].Class, "")
 		})
 	}
 }

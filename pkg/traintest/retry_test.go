@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/shunt/shunt/internal/testkit"
 	"github.com/shunt/shunt/pkg/failure"
 	"github.com/shunt/shunt/pkg/job"
 	"github.com/shunt/shunt/pkg/train"
@@ -31,8 +32,8 @@ func TestRunEndsAsThePolicySays(t *testing.T) {
 			r := newRig(returns(c.err))
 			r.Train = train.Define[none, none]("t", c.policy)
 			got := r.Run(t.Context(), none{})
-			equal(t, "the number of attempts", len(got), c.attempts)
-			equal(t, "the reason", got[len(got)-1].Reason, c.reason)
+			testkit.Equal(t, "the number of attempts", len(got), c.attempts)
+			testkit.Equal(t, "the reason", got[len(got)-1].Reason, c.reason)
 		})
 	}
 }
@@ -51,8 +52,8 @@ func TestARetrySkipsASavedCheckpointAndGetsItsOutput(t *testing.T) {
 			return id, err
 		},
 	}.Run(t.Context(), none{})
-	equal(t, "the number of charges", charges, 1)
-	equal(t, "the output", got[2].Output, big)
+	testkit.Equal(t, "the number of charges", charges, 1)
+	testkit.Equal(t, "the output", got[2].Output, big)
 }
 
 func TestACheckpointNameUsedTwiceNeedsAKey(t *testing.T) {
@@ -66,12 +67,12 @@ func TestACheckpointNameUsedTwiceNeedsAKey(t *testing.T) {
 		return runs, got
 	}
 	runs, got := twice(func(int) string { return "charge" })
-	equal(t, "runs without a key", runs, 1)
+	testkit.Equal(t, "runs without a key", runs, 1)
 	ended(t, got, job.OutcomeFailed, failure.Permanent, "charge")
-	mentions(t, got.Message, "used twice", "train.Keyed")
+	testkit.Mentions(t, got.Message, "used twice", "train.Keyed")
 
 	runs, got = twice(func(i int) string { return train.Keyed("charge", i) })
-	equal(t, "runs with a key", runs, 2)
+	testkit.Equal(t, "runs with a key", runs, 2)
 	ended(t, got, job.OutcomeSucceeded, "", "")
 }
 
@@ -101,14 +102,14 @@ func TestAnIdempotencyKeyBelongsToOneJobAndJunction(t *testing.T) {
 		r.JobID = fmt.Sprint("job-", i)
 		r.Run(t.Context(), none{})
 	}
-	equal(t, "the number of keys", len(uses), 2*5)
+	testkit.Equal(t, "the number of keys", len(uses), 2*5)
 	for key, attempts := range uses {
-		equal(t, "attempts with key "+key, attempts, 3)
+		testkit.Equal(t, "attempts with key "+key, attempts, 3)
 	}
 }
 
 func TestABadDeclarationPanicsWithItsCause(t *testing.T) {
-	defer func() { mentions(t, fmt.Sprint(recover()), "Policy.Attempts") }()
+	defer func() { testkit.Mentions(t, fmt.Sprint(recover()), "Policy.Attempts") }()
 	r := newRig(returns(nil))
 	r.Train = train.Define[none, none]("t", train.Policy{Attempts: -1})
 	r.once(t)

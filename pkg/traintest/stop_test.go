@@ -8,6 +8,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/shunt/shunt/internal/testkit"
 	"github.com/shunt/shunt/pkg/failure"
 	"github.com/shunt/shunt/pkg/job"
 	"github.com/shunt/shunt/pkg/train"
@@ -25,8 +26,8 @@ func TestACancelledRunHasNoClassAndOnlyOnCancelledSeesIt(t *testing.T) {
 		r := newRig(func(ctx context.Context) error { return junction(ctx, "wait", obeys) })
 		got := cancelledAfterASecond(t, r)
 		ended(t, got, job.OutcomeCancelled, "", "wait")
-		equal(t, "the reason", got.Reason, job.Cancelled)
-		equal(t, "questions and hooks", fmt.Sprint(r.asked, r.hooks), "[] [started cancelled]")
+		testkit.Equal(t, "the reason", got.Reason, job.Cancelled)
+		testkit.Equal(t, "questions and hooks", fmt.Sprint(r.asked, r.hooks), "[] [started cancelled]")
 	})
 }
 
@@ -40,7 +41,7 @@ func TestATrainThatFinishesInSpiteOfACancelSucceeds(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newRig(func(ctx context.Context) error { _ = obeys(ctx); return nil })
 		ended(t, cancelledAfterASecond(t, r), job.OutcomeSucceeded, "", "")
-		equal(t, "hooks", fmt.Sprint(r.hooks), "[started succeeded]")
+		testkit.Equal(t, "hooks", fmt.Sprint(r.hooks), "[started succeeded]")
 	})
 }
 
@@ -50,7 +51,7 @@ func TestACancelDuringAParallelStepIsCancelled(t *testing.T) {
 			return train.Parallel(ctx, "step", branch("a", obeys), branch("b", returns(&statusError{failure.Permanent})))
 		})
 		ended(t, cancelledAfterASecond(t, r), job.OutcomeCancelled, "", "step")
-		equal(t, "the number of questions", len(r.asked), 0)
+		testkit.Equal(t, "the number of questions", len(r.asked), 0)
 	})
 }
 
@@ -59,8 +60,8 @@ func TestTheRunsOwnDeadlineIsATimeoutAndTheClassifierIsNotAsked(t *testing.T) {
 		r := newRig(func(ctx context.Context) error { return junction(ctx, "wait", obeys) })
 		got := r.once(t)
 		ended(t, got, job.OutcomeTimeout, failure.Unclassified, "wait")
-		equal(t, "the reason", got.Reason, job.Timeout)
-		equal(t, "questions and hooks", fmt.Sprint(r.asked, r.hooks), "[] [started failed]")
+		testkit.Equal(t, "the reason", got.Reason, job.Timeout)
+		testkit.Equal(t, "questions and hooks", fmt.Sprint(r.asked, r.hooks), "[] [started failed]")
 	})
 }
 
@@ -82,8 +83,8 @@ func TestAPanickingHookIsLoggedAndTheOutcomeStands(t *testing.T) {
 	for outcome, err := range map[job.Outcome]error{job.OutcomeSucceeded: nil, job.OutcomeFailed: errPlain} {
 		r := newRig(returns(err))
 		r.Hooks = train.Hooks{OnStarted: explode, OnSucceeded: explode, OnFailed: explode}
-		equal(t, "the outcome", r.once(t).Outcome, outcome)
-		mentions(t, r.log.String(), "a hook panicked", "boom")
+		testkit.Equal(t, "the outcome", r.once(t).Outcome, outcome)
+		testkit.Mentions(t, r.log.String(), "a hook panicked", "boom")
 	}
 }
 
@@ -101,10 +102,10 @@ func TestOnFailedSeesTheFailureUnderALiveContext(t *testing.T) {
 			var got train.Event
 			r.Hooks.OnFailed = func(ctx context.Context, e train.Event) {
 				got = e
-				equal(t, "the context's error", ctx.Err(), nil)
+				testkit.Equal(t, "the context's error", ctx.Err(), nil)
 			}
 			r.once(t)
-			equal(t, "the event", got, want)
+			testkit.Equal(t, "the event", got, want)
 		}
 	})
 }

@@ -15,7 +15,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/shunt/shunt/pkg/failure"
-	"github.com/shunt/shunt/pkg/internal/awkward"
+	"github.com/shunt/shunt/pkg/internal/testsupport/awkward"
 	"github.com/shunt/shunt/pkg/train"
 	"github.com/shunt/shunt/pkg/worker"
 )

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/shunt/shunt/pkg/internal/golden"
+	"github.com/shunt/shunt/pkg/internal/testsupport/golden"
 	"github.com/shunt/shunt/pkg/internal/text"
 	"github.com/shunt/shunt/pkg/train"
 	"github.com/shunt/shunt/pkg/worker"

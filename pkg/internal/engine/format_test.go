@@ -14,19 +14,20 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 
+	"github.com/shunt/shunt/internal/testkit"
 	"github.com/shunt/shunt/pkg/admin"
 	"github.com/shunt/shunt/pkg/failure"
 	"github.com/shunt/shunt/pkg/internal/clock"
 	"github.com/shunt/shunt/pkg/internal/decide"
 	"github.com/shunt/shunt/pkg/internal/engine"
 	"github.com/shunt/shunt/pkg/internal/envelope"
-	"github.com/shunt/shunt/pkg/internal/fakeaws"
-	"github.com/shunt/shunt/pkg/internal/golden"
 	"github.com/shunt/shunt/pkg/internal/host"
 	"github.com/shunt/shunt/pkg/internal/hosting"
 	"github.com/shunt/shunt/pkg/internal/queue"
-	"github.com/shunt/shunt/pkg/internal/stacktest"
 	"github.com/shunt/shunt/pkg/internal/store"
+	"github.com/shunt/shunt/pkg/internal/testsupport/fakeaws"
+	"github.com/shunt/shunt/pkg/internal/testsupport/golden"
+	"github.com/shunt/shunt/pkg/internal/testsupport/stacktest"
 	"github.com/shunt/shunt/pkg/job"
 	"github.com/shunt/shunt/pkg/train"
 )
@@ -78,7 +79,7 @@ func TestWhatIsStoredKeepsItsFormat(t *testing.T) {
 			Store: table, Clock: clock.System{}, Logger: slog.New(slog.DiscardHandler), MaxReceives: 20,
 			Jobs: queue.Queue{API: api, URL: fakeaws.JobQueue}, DeadLetters: queue.Queue{API: api, URL: fakeaws.DeadLetterQueue},
 			Trains: train.NewSet(pay(false)), Bindings: map[string]envelope.Binding{"topic": {Train: "pay", Envelope: envelope.SNS}},
-			Routes: map[string]engine.Route{"": {Runner: stacktest.Must(hosting.New(host.Config{}, table, []train.Handler{pay(false)})), Timeout: time.Minute}},
+			Routes: map[string]engine.Route{"": {Runner: testkit.Must(hosting.New(host.Config{}, table, []train.Handler{pay(false)})), Timeout: time.Minute}},
 		}
 		ctx, weigh := e.Weigh(ctx)
 		for _, m := range []queue.Message{
@@ -90,11 +91,11 @@ func TestWhatIsStoredKeepsItsFormat(t *testing.T) {
 			e.Deliver(ctx, m)
 		}
 		weigh()
-		stacktest.Must(e.Requeue(ctx, "requeued", decide.Revival{Inspected: true, Input: []byte("33")}, "operator", "inspected"))
-		stacktest.Must(e.Cancel(ctx, "unwanted", "operator"))
-		stacktest.Must(e.SetHold(ctx, decide.PauseOf("other"), true, "pause", "operator"))
+		testkit.Must(e.Requeue(ctx, "requeued", decide.Revival{Inspected: true, Input: []byte("33")}, "operator", "inspected"))
+		testkit.Must(e.Cancel(ctx, "unwanted", "operator"))
+		testkit.Must(e.SetHold(ctx, decide.PauseOf("other"), true, "pause", "operator"))
 
-		golden.Check(t, "format-1.json", stacktest.Must(json.MarshalIndent(take(cloud), "", " ")))
+		golden.Check(t, "format-1.json", testkit.Must(json.MarshalIndent(take(cloud), "", " ")))
 	})
 }
 
@@ -135,7 +136,7 @@ func (s snapshot) restore(t *testing.T, cloud *fakeaws.Cloud) {
 				it[name] = &types.AttributeValueMemberS{Value: value["S"]}
 			}
 		}
-		stacktest.Must(cloud.Do(t.Context(), &dynamodb.PutItemInput{Item: it}))
+		testkit.Must(cloud.Do(t.Context(), &dynamodb.PutItemInput{Item: it}))
 	}
 	for name, messages := range map[string][]stored{fakeaws.JobQueue: s.Jobs, fakeaws.DeadLetterQueue: s.Letters} {
 		for _, m := range messages {
@@ -147,7 +148,7 @@ func (s snapshot) restore(t *testing.T, cloud *fakeaws.Cloud) {
 // A later format gets a file of its own. This one then stays as it is, and must go on passing.
 func TestWhatWasStoredInFormatOneOpensAndRunsOn(t *testing.T) {
 	var saved snapshot
-	if err := json.Unmarshal(stacktest.Must(os.ReadFile("testdata/format-1.json")), &saved); err != nil {
+	if err := json.Unmarshal(testkit.Must(os.ReadFile("testdata/format-1.json")), &saved); err != nil {
 		t.Fatal(err)
 	}
 	stacktest.Run(t, stacktest.Remote, func(t *testing.T, s *stacktest.Stack) {
@@ -159,7 +160,7 @@ func TestWhatWasStoredInFormatOneOpensAndRunsOn(t *testing.T) {
 		if dead := s.Expect("dead", job.FatalError, 0); dead.Attempts[0].Branches[0].Name != "mail" || string(dead.Input) != "4" {
 			t.Errorf("got %+v", dead)
 		}
-		stacktest.Must(s.Admin.Requeue(t.Context(), "dead", admin.RequeueOptions{Inspected: true}))
+		testkit.Must(s.Admin.Requeue(t.Context(), "dead", admin.RequeueOptions{Inspected: true}))
 
 		for id, input := range map[string]string{"waiting": long, "requeued": "33", "dead": "4"} {
 			j := s.Expect(id, job.Succeeded, 1)

@@ -173,8 +173,9 @@ func TestFieldsLeavesItsDocumentAsItWas(t *testing.T) {
 	const original = `{"tr\u0061in": "a", "input": [1], "id": 2}`
 	doc := []byte(original)
 	fields, err := fastjson.Fields(doc)
-	if grown := append(fields["input"], "!"...); err != nil || string(grown) != "[1]!" || string(doc) != original {
-		t.Errorf("got %s and %v, from what is now %s", grown, err, doc)
+	fields["input"] = append(fields["input"], '!')
+	if err != nil || string(fields["input"]) != "[1]!" || string(doc) != original {
+		t.Errorf("got %s and %v, from what is now %s", fields, err, doc)
 	}
 }
 

@@ -5,7 +5,7 @@ package queue_test
 import (
 	"testing"
 
-	"github.com/shunt/shunt/pkg/internal/emulators"
+	"github.com/shunt/shunt/pkg/internal/testsupport/emulators"
 )
 
 func TestOnMoto(t *testing.T) { suite(t, emulators.Moto(t)) }

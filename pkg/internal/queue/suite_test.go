@@ -11,10 +11,11 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/shunt/shunt/pkg/internal/awkward"
+	"github.com/shunt/shunt/internal/testkit"
 	"github.com/shunt/shunt/pkg/internal/clock"
-	"github.com/shunt/shunt/pkg/internal/emulators"
 	"github.com/shunt/shunt/pkg/internal/queue"
+	"github.com/shunt/shunt/pkg/internal/testsupport/awkward"
+	"github.com/shunt/shunt/pkg/internal/testsupport/emulators"
 	"github.com/shunt/shunt/pkg/internal/text"
 	"github.com/shunt/shunt/pkg/job"
 )
@@ -33,29 +34,20 @@ func suite(t *testing.T, backend emulators.Backend) {
 	}
 }
 
-func check(t *testing.T, errs ...error) {
-	t.Helper()
-	for _, err := range errs {
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
-}
-
 // take receives and deletes n messages, and fails if the queue runs dry first.
 func take(t *testing.T, q queue.Queue, n int) (all []queue.Message) {
 	t.Helper()
 	var receipts []string
 	for len(all) < n {
 		batch, err := q.Receive(t.Context(), time.Minute)
-		if check(t, err); len(batch) == 0 {
+		if testkit.Check(t, err); len(batch) == 0 {
 			t.Fatalf("got %d messages, want %d", len(all), n)
 		}
 		for _, m := range batch {
 			all, receipts = append(all, m), append(receipts, m.Receipt)
 		}
 	}
-	check(t, q.Delete(t.Context(), receipts...))
+	testkit.Check(t, q.Delete(t.Context(), receipts...))
 	return all
 }
 
@@ -65,7 +57,7 @@ func batchesFit(t *testing.T, q queue.Queue) {
 	for i, size := range slices.Concat(slices.Repeat([]int{10}, 23), []int{600_000, 600_000, job.MaxQueuedBytes - 25, 10}) {
 		sent, want = append(sent, queue.Message{Body: []byte(strings.Repeat("x", size+i))}), append(want, size+i)
 	}
-	check(t, q.SendAll(t.Context(), sent, 2)...)
+	testkit.Check(t, q.SendAll(t.Context(), sent, 2)...)
 	for _, m := range take(t, q, len(sent)) {
 		got = append(got, len(m.Body))
 	}
@@ -75,12 +67,12 @@ func batchesFit(t *testing.T, q queue.Queue) {
 }
 
 func visibilityWorks(t *testing.T, q queue.Queue) {
-	check(t, q.Send(t.Context(), queue.Message{Body: []byte("now")}), q.Send(t.Context(), queue.Message{Body: []byte("later"), Delay: time.Hour}))
+	testkit.Check(t, q.Send(t.Context(), queue.Message{Body: []byte("now")}), q.Send(t.Context(), queue.Message{Body: []byte("later"), Delay: time.Hour}))
 	first, err := q.Receive(t.Context(), time.Minute)
-	if check(t, err); len(first) != 1 || string(first[0].Body) != "now" {
+	if testkit.Check(t, err); len(first) != 1 || string(first[0].Body) != "now" {
 		t.Fatalf("got %+v", first)
 	}
-	check(t, q.Hide(t.Context(), 72*time.Hour, first[0].Receipt), q.Hide(t.Context(), 0, first[0].Receipt))
+	testkit.Check(t, q.Hide(t.Context(), 72*time.Hour, first[0].Receipt), q.Hide(t.Context(), 0, first[0].Receipt))
 	if again := take(t, q, 1); again[0].ID != first[0].ID {
 		t.Errorf("got %+v", again)
 	}
@@ -109,7 +101,7 @@ func lettersAreAccepted(t *testing.T, q queue.Queue) {
 			stamp.ID = body
 		}
 		letter := queue.Letter(original, job.Zombie, stamp)
-		check(t, q.Send(t.Context(), letter))
+		testkit.Check(t, q.Send(t.Context(), letter))
 		got, want := take(t, q, 1)[0], queue.Ref{ID: stamp.ID, Generation: 2}
 		if ref, _ := got.Stamp(); ref != want || cmp.Diff(letter.Attributes, got.Attributes) != "" {
 			t.Errorf("%.20q: got the attributes %+v", original.Body, got.Attributes)

@@ -56,9 +56,19 @@ func isTypedNil(err error) bool {
 	return v.Kind() == reflect.Pointer && v.IsNil()
 }
 
+var mark = reflect.TypeOf(failure.Uncertain(errGoexit))
+
+// unmarked returns err without the marks around it.
+func unmarked(err error) error {
+	for reflect.TypeOf(err) == mark {
+		err = errors.Unwrap(err)
+	}
+	return err
+}
+
 // messageOf returns err's text, or says why it has none.
 func messageOf(err error) (message string) {
-	err = failure.Unmarked(err)
+	err = unmarked(err)
 	if isTypedNil(err) {
 		return fmt.Sprintf("a nil %T was returned as an error", err)
 	}
@@ -80,7 +90,7 @@ var (
 // typeOf names the outermost error that does more than add text or a mark.
 func typeOf(errs []error) string {
 	for _, err := range errs {
-		err = failure.Unmarked(err)
+		err = unmarked(err)
 		switch e := err.(type) { //nolint:errorlint // errs is the whole chain
 		case *PanicError:
 			return "panic"

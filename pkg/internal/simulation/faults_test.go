@@ -8,7 +8,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 
-	"github.com/shunt/shunt/pkg/internal/fakeaws"
+	"github.com/shunt/shunt/pkg/internal/testsupport/fakeaws"
 	"github.com/shunt/shunt/pkg/internal/wire"
 )
 

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/shunt/shunt/pkg/internal/decide"
-	"github.com/shunt/shunt/pkg/internal/fakeaws"
 	"github.com/shunt/shunt/pkg/internal/queue"
+	"github.com/shunt/shunt/pkg/internal/testsupport/fakeaws"
 	"github.com/shunt/shunt/pkg/internal/wire"
 	"github.com/shunt/shunt/pkg/job"
 )

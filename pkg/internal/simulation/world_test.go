@@ -9,9 +9,9 @@ import (
 
 	"github.com/shunt/shunt/pkg/internal/decide"
 	"github.com/shunt/shunt/pkg/internal/engine"
-	"github.com/shunt/shunt/pkg/internal/fakeaws"
 	"github.com/shunt/shunt/pkg/internal/queue"
 	"github.com/shunt/shunt/pkg/internal/store"
+	"github.com/shunt/shunt/pkg/internal/testsupport/fakeaws"
 	"github.com/shunt/shunt/pkg/internal/wire"
 	"github.com/shunt/shunt/pkg/train"
 )

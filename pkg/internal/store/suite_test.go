@@ -15,12 +15,13 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/shunt/shunt/internal/testkit"
 	"github.com/shunt/shunt/pkg/failure"
-	"github.com/shunt/shunt/pkg/internal/awkward"
 	"github.com/shunt/shunt/pkg/internal/decide"
-	"github.com/shunt/shunt/pkg/internal/emulators"
-	"github.com/shunt/shunt/pkg/internal/fakeaws"
 	"github.com/shunt/shunt/pkg/internal/store"
+	"github.com/shunt/shunt/pkg/internal/testsupport/awkward"
+	"github.com/shunt/shunt/pkg/internal/testsupport/emulators"
+	"github.com/shunt/shunt/pkg/internal/testsupport/fakeaws"
 	"github.com/shunt/shunt/pkg/job"
 )
 
@@ -45,13 +46,6 @@ func suite(t *testing.T, backend emulators.Backend) {
 	}
 }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func put(t *testing.T, s *store.Store, r *decide.Record) {
 	t.Helper()
 	if err := s.Put(t.Context(), r); err != nil {
@@ -61,7 +55,7 @@ func put(t *testing.T, s *store.Store, r *decide.Record) {
 
 func collect[T any](all iter.Seq2[T, error]) (values []T) {
 	for value, err := range all {
-		values = append(values, must(value, err))
+		values = append(values, testkit.Must(value, err))
 	}
 	return values
 }
@@ -81,7 +75,7 @@ func writesAreConditional(t *testing.T, s *store.Store) {
 		r.Attempts++
 		return decide.Step{Write: true}
 	})
-	if stored := must(s.Get(t.Context(), "conditional")); err != nil || stored.Attempts != 1 || stored.Version != updated.Version {
+	if stored := testkit.Must(s.Get(t.Context(), "conditional")); err != nil || stored.Attempts != 1 || stored.Version != updated.Version {
 		t.Errorf("an update from a wrong guess stored %+v: %v", stored, err)
 	}
 }
@@ -103,8 +97,8 @@ func valuesSurvive(t *testing.T, s *store.Store) {
 			want.ID = text
 		}
 		put(t, s, &want)
-		got := must(s.Get(t.Context(), want.ID))
-		if data := must(s.Load(t.Context(), &got, got.Original)); !bytes.Equal(data, want.Original.Data) {
+		got := testkit.Must(s.Get(t.Context(), want.ID))
+		if data := testkit.Must(s.Load(t.Context(), &got, got.Original)); !bytes.Equal(data, want.Original.Data) {
 			t.Errorf("%s: got %d bytes, want %d", name, len(data), want.Original.Size)
 		}
 		got.Original.Data, want.Original.Data = nil, nil
@@ -170,7 +164,7 @@ func sideItemsExpire(t *testing.T, s *store.Store) {
 		r.Nonce, r.Original = "n", decide.ValueOf(make([]byte, 1_200_000)) // so that a query of the partition needs two pages
 		return decide.Step{Write: true, Log: []decide.Entry{{Attempt: attempt, Claim: "c"}, {Attempt: job.Attempt{Number: 1}, Claim: "c"}}}
 	})
-	if history := must(s.History(t.Context(), &r)); err != nil || cmp.Diff([]job.Attempt{attempt}, history) != "" {
+	if history := testkit.Must(s.History(t.Context(), &r)); err != nil || cmp.Diff([]job.Attempt{attempt}, history) != "" {
 		t.Errorf("got the history %+v: %v", history, err)
 	}
 	if listed := collect(s.Failures(t.Context(), store.Window{Families: []store.Family{store.FailuresOf(failure.Conflict)}})); len(listed) != 1 {
@@ -182,7 +176,7 @@ func sideItemsExpire(t *testing.T, s *store.Store) {
 		}
 	}
 	fresh := decide.Record{ID: r.ID, Nonce: r.Nonce, Series: 1}
-	if first, other := must(s.Checkpoint(t.Context(), &r, "key")), must(s.Checkpoint(t.Context(), &fresh, "key")); string(first) != "1" || other != nil {
+	if first, other := testkit.Must(s.Checkpoint(t.Context(), &r, "key")), testkit.Must(s.Checkpoint(t.Context(), &fresh, "key")); string(first) != "1" || other != nil {
 		t.Errorf("got the checkpoint %q, and %q in a new series", first, other)
 	}
 
@@ -192,7 +186,7 @@ func sideItemsExpire(t *testing.T, s *store.Store) {
 	}
 	for _, sk := range []string{"n#attempt#000001#c#reported", "n#checkpoint#0#key", "n#chunk#" + r.Original.Key + "#00", "n#chunk#" + r.Original.Key + "#03"} {
 		key := fakeaws.Item{"pk": &types.AttributeValueMemberS{Value: "job#side"}, "sk": &types.AttributeValueMemberS{Value: sk}}
-		it := fakeaws.Item(must(s.API.GetItem(t.Context(), &dynamodb.GetItemInput{TableName: &s.Table, Key: key})).Item)
+		it := fakeaws.Item(testkit.Must(s.API.GetItem(t.Context(), &dynamodb.GetItemInput{TableName: &s.Table, Key: key})).Item)
 		if it.Text("expires") != fmt.Sprint(r.ExpiresAt.Unix()) || it.Text("format") != "1" {
 			t.Errorf("item %s has the expiry %q and the format %q", sk, it.Text("expires"), it.Text("format"))
 		}
@@ -209,7 +203,7 @@ func holdsAreConditional(t *testing.T, s *store.Store) {
 		}
 		return count(h)
 	})
-	if holds := must(s.Holds(t.Context())); err != nil || !changed || len(holds) != 1 || holds[0].Name != name || holds[0].Probes != 2 {
+	if holds := testkit.Must(s.Holds(t.Context())); err != nil || !changed || len(holds) != 1 || holds[0].Name != name || holds[0].Probes != 2 {
 		t.Errorf("got %+v: %v", holds, err)
 	}
 }
@@ -217,7 +211,7 @@ func holdsAreConditional(t *testing.T, s *store.Store) {
 func TestAnItemOfALaterFormatIsNotRead(t *testing.T) {
 	s := store.Store{API: fakeaws.Client(fakeaws.New(time.Now, 1).Do), Random: rand.Uint64}
 	text := func(value string) types.AttributeValue { return &types.AttributeValueMemberS{Value: value} }
-	must(s.API.PutItem(t.Context(), &dynamodb.PutItemInput{Item: fakeaws.Item{
+	testkit.Must(s.API.PutItem(t.Context(), &dynamodb.PutItemInput{Item: fakeaws.Item{
 		"pk": text("job#a"), "sk": text("job"), "doc": text("{}"), "format": &types.AttributeValueMemberN{Value: "2"},
 	}}))
 	if _, err := s.Get(t.Context(), "a"); err == nil || !strings.Contains(err.Error(), "later Shunt") {

@@ -9,7 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/shunt/shunt/pkg/internal/awkward"
+	"github.com/shunt/shunt/pkg/internal/testsupport/awkward"
 	"github.com/shunt/shunt/pkg/internal/text"
 )
 

@@ -13,8 +13,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/shunt/shunt/pkg/failure"
-	"github.com/shunt/shunt/pkg/internal/awkward"
-	"github.com/shunt/shunt/pkg/internal/golden"
+	"github.com/shunt/shunt/pkg/internal/testsupport/awkward"
+	"github.com/shunt/shunt/pkg/internal/testsupport/golden"
 	"github.com/shunt/shunt/pkg/internal/text"
 	"github.com/shunt/shunt/pkg/internal/wire"
 	"github.com/shunt/shunt/pkg/job"

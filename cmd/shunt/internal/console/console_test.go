@@ -3,7 +3,6 @@ package console
 import (
 	"strings"
 	"testing"
-	"time"
 
 	"pgregory.net/rapid"
 )
@@ -45,11 +44,5 @@ func TestOneLongCellDoesNotPadEveryRow(t *testing.T) {
 	table.Flush()
 	if want := "ID  STATE\n" + long + "  Dead\na   Dead\n"; got.String() != want {
 		t.Errorf("got\n%swant\n%s", got.String(), want)
-	}
-}
-
-func TestATimeBeyondWhatADurationHoldsIsStillFarOff(t *testing.T) {
-	if got := Ago(time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)); !strings.HasPrefix(got, "in 1") || !strings.HasSuffix(got, "d") {
-		t.Errorf("got %q", got)
 	}
 }

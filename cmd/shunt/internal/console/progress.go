@@ -4,6 +4,8 @@ import (
 	"time"
 
 	"github.com/schollz/progressbar/v3"
+
+	"github.com/shunt/shunt/cmd/shunt/internal/english"
 )
 
 const (
@@ -56,10 +58,10 @@ func (p *Progress) newBar() *progressbar.ProgressBar {
 
 func (p *Progress) log() {
 	if p.logged = p.done; p.total == 0 {
-		p.stream.Printf("%s: %s\n", p.label, Number(p.done))
+		p.stream.Printf("%s: %s\n", p.label, english.Number(p.done))
 		return
 	}
-	p.stream.Printf("%s: %s of %s\n", p.label, Number(p.done), Number(p.total))
+	p.stream.Printf("%s: %s of %s\n", p.label, english.Number(p.done), english.Number(p.total))
 }
 
 // Clear takes the bar away until the next Add, to make room for other output.

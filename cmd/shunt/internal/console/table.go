@@ -4,6 +4,8 @@ import (
 	"strings"
 
 	"github.com/rivo/uniseg"
+
+	"github.com/shunt/shunt/cmd/shunt/internal/english"
 )
 
 const (
@@ -54,7 +56,7 @@ func (t *Table) Row(values ...any) {
 		case Text:
 			c.Text = value
 		case int:
-			c.text, c.right = Number(value), true
+			c.text, c.right = english.Number(value), true
 		default:
 			c.Text = Plain.Of(value)
 		}

@@ -91,50 +91,5 @@ func ParseID(text string) (id string, err error) {
 	return id, err
 }
 
-// Number writes n with its thousands set off.
-func Number(n int) string {
-	digits := strconv.Itoa(n)
-	for i := len(digits) - 3; i > 0; i -= 3 {
-		digits = digits[:i] + "," + digits[i:]
-	}
-	return digits
-}
-
-// Count writes n with a noun that takes an s in the plural.
-func Count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return Number(n) + " " + noun
-}
-
-// Span writes a length of time in one round unit.
-func Span(d time.Duration) string {
-	switch d = max(d, 0); {
-	case d < time.Second:
-		return fmt.Sprintf("%dms", d.Milliseconds())
-	case d < 2*time.Minute:
-		return fmt.Sprintf("%.0fs", d.Seconds())
-	case d < 2*time.Hour:
-		return fmt.Sprintf("%.0fm", d.Minutes())
-	case d < 48*time.Hour:
-		return fmt.Sprintf("%.0fh", d.Hours())
-	default:
-		return fmt.Sprintf("%.0fd", d.Hours()/24)
-	}
-}
-
-// Ago writes how far t is from now, in either direction.
-func Ago(t time.Time) string {
-	switch d := time.Since(t); {
-	case d.Abs() < time.Second:
-		return "now"
-	case d < 0:
-		return "in " + Span(d.Abs())
-	default:
-		return Span(d) + " ago"
-	}
-}
-
 // Time writes t in the local zone.
 func Time(t time.Time) string { return t.Local().Format("2006-01-02 15:04:05 MST") }

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/shunt/shunt/internal/testkit"
 	"github.com/shunt/shunt/pkg/job"
 )
 
@@ -72,7 +73,7 @@ func TestInputIsReplacedFromAFileAsEditorsSaveIt(t *testing.T) {
 		s.finish("drill", diesFatal, id)
 		var body strings.Builder
 		form := multipart.NewWriter(&body)
-		must(must(form.CreateFormFile("file", "input.json")).Write([]byte(file)))
+		testkit.Must(testkit.Must(form.CreateFormFile("file", "input.json")).Write([]byte(file)))
 		form.Close()
 		v.post(of("requeue", id)+"&generation=1&inspected=on", body.String(), "Content-Type", form.FormDataContentType()).want(http.StatusOK)
 		s.wantJob(id, job.Succeeded, 2)
@@ -103,7 +104,7 @@ func TestWaitingJobsAreCancelled(t *testing.T) {
 	s := startStack(t)
 	ids := numbered("later-", 3)
 	for _, id := range ids {
-		must(s.Client.Submit(t.Context(), job.Message{Train: "drill", ID: id, Input: json.RawMessage("{}"), At: time.Now().Add(time.Hour)}))
+		testkit.Must(s.Client.Submit(t.Context(), job.Message{Train: "drill", ID: id, Input: json.RawMessage("{}"), At: time.Now().Add(time.Hour)}))
 	}
 	v := s.visit()
 	v.post(of("cancel", ids[0]), "").want(http.StatusOK, "cancel by on-call")

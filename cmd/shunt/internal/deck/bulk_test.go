@@ -7,6 +7,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/shunt/shunt/internal/testkit"
 	"github.com/shunt/shunt/pkg/admin"
 	"github.com/shunt/shunt/pkg/job"
 )
@@ -25,7 +26,7 @@ func TestWhatRunsIsWhatWasPreviewedOnce(t *testing.T) {
 	preview.want(http.StatusOK, "Left out: 1 job", "FatalError: 1", "Throttled3", "drill3")
 
 	s.finish("drill", diesAlways, "later")
-	must(s.Client.Requeue(t.Context(), "changed", admin.RequeueOptions{}))
+	testkit.Must(s.Client.Requeue(t.Context(), "changed", admin.RequeueOptions{}))
 	s.settled("changed")
 	var clicks sync.WaitGroup
 	for range 4 {

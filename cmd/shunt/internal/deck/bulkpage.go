@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/shunt/shunt/cmd/shunt/internal/english"
 	"github.com/shunt/shunt/pkg/admin"
 	"github.com/shunt/shunt/pkg/job"
 )
@@ -138,7 +139,7 @@ func orderOf(r *http.Request, action admin.Action) (o order, err error) {
 	}
 	if rate := r.FormValue("rate"); rate != "" {
 		if o.Rate, err = strconv.ParseFloat(rate, 64); err != nil || !(o.Rate >= minRate && o.Rate <= maxRate) {
-			return o, invalid("rate %q: it must be from %v to %s jobs a second, or empty", rate, minRate, number(maxRate))
+			return o, invalid("rate %q: it must be from %v to %s jobs a second, or empty", rate, minRate, english.Number(maxRate))
 		}
 	}
 	o.Fresh = r.Form.Has("fresh")

@@ -5,6 +5,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/shunt/shunt/cmd/shunt/internal/english"
 	"github.com/shunt/shunt/pkg/admin"
 )
 
@@ -123,5 +124,5 @@ func short(n int) string {
 	if n >= 1000 {
 		return fmt.Sprintf("%gk", float64(n)/1000)
 	}
-	return number(n)
+	return english.Number(n)
 }

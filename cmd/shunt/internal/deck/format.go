@@ -12,21 +12,19 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"golang.org/x/text/language"
-	"golang.org/x/text/message"
-
+	"github.com/shunt/shunt/cmd/shunt/internal/english"
 	"github.com/shunt/shunt/pkg/failure"
 	"github.com/shunt/shunt/pkg/job"
 )
 
 var helpers = template.FuncMap{
-	"ago":     ago,
+	"ago":     english.Ago,
 	"classes": failure.Classes,
-	"count":   count,
+	"count":   english.Count,
 	"digest":  digest,
 	"iso":     func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
 	"link":    link,
-	"number":  number,
+	"number":  english.Number,
 	"percent": percent,
 	"reasons": job.Reasons,
 	"size":    size,
@@ -82,17 +80,6 @@ func digest(s string) string {
 	return fmt.Sprintf("%x", sum[:12])
 }
 
-var english = message.NewPrinter(language.English)
-
-func number(n int) string { return english.Sprintf("%d", n) }
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return number(n) + " " + noun
-}
-
 func percent(part, whole int) string {
 	return fmt.Sprintf("%.2f%%", 100*float64(part)/float64(max(whole, 1)))
 }
@@ -104,27 +91,7 @@ func size(bytes int) string {
 	case bytes >= 1<<10:
 		return fmt.Sprintf("%.1f KiB", float64(bytes)/(1<<10))
 	}
-	return count(bytes, "byte")
-}
-
-const day = 24 * time.Hour
-
-func ago(t time.Time) string {
-	form, d := "%d%s ago", time.Since(t)
-	if d < 0 {
-		form, d = "in %d%s", d.Abs()
-	}
-	switch {
-	case d >= 2*day:
-		return fmt.Sprintf(form, d/day, "d")
-	case d >= time.Hour:
-		return fmt.Sprintf(form, d/time.Hour, "h")
-	case d >= time.Minute:
-		return fmt.Sprintf(form, d/time.Minute, "m")
-	case d >= time.Second:
-		return fmt.Sprintf(form, d/time.Second, "s")
-	}
-	return "just now"
+	return english.Count(bytes, "byte")
 }
 
 func took(from, to time.Time) string {

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/shunt/shunt/cmd/shunt/internal/deck"
+	"github.com/shunt/shunt/internal/testkit"
 	"github.com/shunt/shunt/pkg/job"
 )
 
@@ -32,19 +33,19 @@ func TestOnlyTheTokenOpensTheDeck(t *testing.T) {
 	}
 	stranger.post("pause", anyForm).want(http.StatusUnauthorized)
 
-	cookie := must(http.ParseSetCookie(stranger.get(v.server.URL).want(http.StatusSeeOther).header.Get("Set-Cookie")))
+	cookie := testkit.Must(http.ParseSetCookie(stranger.get(v.server.URL).want(http.StatusSeeOther).header.Get("Set-Cookie")))
 	if !cookie.HttpOnly || cookie.SameSite != http.SameSiteStrictMode || strings.Contains(v.server.URL, cookie.Value) {
 		t.Errorf("the cookie is %v", cookie)
 	}
 }
 
 func TestCookieStaysWithItsOwnDeck(t *testing.T) {
-	s, jar := startStack(t), must(cookiejar.New(nil))
+	s, jar := startStack(t), testkit.Must(cookiejar.New(nil))
 	first, second := s.visitWith(deck.Config{}, jar), s.visitWith(deck.Config{}, jar)
 	first.get("jobs").want(http.StatusOK)
 	second.get("jobs").want(http.StatusOK)
 	second.get(first.base.Path).want(http.StatusUnauthorized)
-	if sent := jar.Cookies(must(url.Parse("http://127.0.0.1:3000/"))); len(sent) > 0 {
+	if sent := jar.Cookies(testkit.Must(url.Parse("http://127.0.0.1:3000/"))); len(sent) > 0 {
 		t.Errorf("another local server would be sent %v", sent)
 	}
 }
@@ -75,7 +76,7 @@ func TestOtherPagesCannotReadOrAct(t *testing.T) {
 func TestReadOnlyIsEnforcedByTheServer(t *testing.T) {
 	s := startStack(t)
 	s.finish("drill", diesFatal, "a")
-	v := s.visitWith(deck.Config{ReadOnly: true}, must(cookiejar.New(nil)))
+	v := s.visitWith(deck.Config{ReadOnly: true}, testkit.Must(cookiejar.New(nil)))
 	for _, action := range actions {
 		v.post(of(action, "a"), anyForm).want(http.StatusForbidden, "read-only")
 	}
@@ -90,7 +91,7 @@ func TestReadOnlyIsEnforcedByTheServer(t *testing.T) {
 func TestPortIsHeldUntilClose(t *testing.T) {
 	s := startStack(t)
 	v := s.visit()
-	config := deck.Config{Client: s.Client, Port: must(strconv.Atoi(v.base.Port()))}
+	config := deck.Config{Client: s.Client, Port: testkit.Must(strconv.Atoi(v.base.Port()))}
 	if _, err := deck.Start(config); err == nil || !strings.Contains(err.Error(), v.base.Port()) {
 		t.Errorf("a second Deck on the port: %v", err)
 	}
@@ -99,5 +100,5 @@ func TestPortIsHeldUntilClose(t *testing.T) {
 			t.Error(err)
 		}
 	}
-	must(deck.Start(config)).Close()
+	testkit.Must(deck.Start(config)).Close()
 }

@@ -16,19 +16,11 @@ import (
 
 	"github.com/shunt/shunt/cmd/shunt/internal/deck"
 	"github.com/shunt/shunt/cmd/shunt/internal/deck/decktest"
+	"github.com/shunt/shunt/internal/testkit"
 	"github.com/shunt/shunt/pkg/job"
 )
 
-const patience = 2 * time.Minute
-
 func TestMain(m *testing.M) { decktest.Main(m, "../../../../template.yaml") }
-
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
 
 type stack struct {
 	*testing.T
@@ -45,7 +37,7 @@ func startStackWith(t *testing.T, replaced map[string]string) *stack {
 // finish runs a job for each id until it has succeeded or died.
 func (s *stack) finish(train, input string, ids ...string) {
 	for _, id := range ids {
-		must(s.Client.Submit(s.Context(), job.Message{Train: train, ID: id, Input: json.RawMessage(input)}))
+		testkit.Must(s.Client.Submit(s.Context(), job.Message{Train: train, ID: id, Input: json.RawMessage(input)}))
 	}
 	for _, id := range ids {
 		s.settled(id)
@@ -53,10 +45,10 @@ func (s *stack) finish(train, input string, ids ...string) {
 }
 
 func (s *stack) settled(id string) job.Job {
-	ctx, cancel := context.WithTimeout(s.Context(), patience)
+	ctx, cancel := context.WithTimeout(s.Context(), testkit.Patience)
 	defer cancel()
-	must(s.Client.Wait(ctx, id))
-	return must(s.Client.Get(ctx, id))
+	testkit.Must(s.Client.Wait(ctx, id))
+	return testkit.Must(s.Client.Get(ctx, id))
 }
 
 // Inputs of the drill. The first dies as Throttled at once, and succeeds when it is requeued.
@@ -87,11 +79,11 @@ type visitor struct {
 	base   *url.URL
 }
 
-func (s *stack) visit() *visitor { return s.visitWith(deck.Config{}, must(cookiejar.New(nil))) }
+func (s *stack) visit() *visitor { return s.visitWith(deck.Config{}, testkit.Must(cookiejar.New(nil))) }
 
 func (s *stack) visitWith(config deck.Config, jar http.CookieJar) *visitor {
 	config.Client, config.Stack = s.Client, "payments-prod"
-	v := &visitor{T: s.T, server: must(deck.Start(config)), http: &http.Client{Jar: jar}, base: &url.URL{}}
+	v := &visitor{T: s.T, server: testkit.Must(deck.Start(config)), http: &http.Client{Jar: jar}, base: &url.URL{}}
 	s.Cleanup(func() { v.server.Close() })
 	v.base = v.get(v.server.URL).want(http.StatusOK).url
 	return v
@@ -107,7 +99,7 @@ type page struct {
 
 // send takes headers as names and values in turn.
 func (v *visitor) send(method, address, body string, headers ...string) page {
-	request := must(http.NewRequestWithContext(v.Context(), method, must(v.base.Parse(address)).String(), strings.NewReader(body)))
+	request := testkit.Must(http.NewRequestWithContext(v.Context(), method, testkit.Must(v.base.Parse(address)).String(), strings.NewReader(body)))
 	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	for i := 0; i < len(headers); i += 2 {
 		request.Header.Set(headers[i], headers[i+1])
@@ -118,7 +110,7 @@ func (v *visitor) send(method, address, body string, headers ...string) page {
 		v.Fatal(err)
 	}
 	defer response.Body.Close()
-	return page{v.T, response.StatusCode, response.Header, response.Request.URL, string(must(io.ReadAll(response.Body)))}
+	return page{v.T, response.StatusCode, response.Header, response.Request.URL, string(testkit.Must(io.ReadAll(response.Body)))}
 }
 
 func (v *visitor) get(address string, headers ...string) page {
@@ -132,7 +124,7 @@ func (v *visitor) post(address, form string, headers ...string) page {
 // await reloads a page until it says something.
 func (v *visitor) await(p page, text string) page {
 	v.Helper()
-	for deadline := time.Now().Add(patience); !strings.Contains(p.text(), text); p = v.get(p.url.String(), "Deck-Refresh", "now") {
+	for deadline := time.Now().Add(testkit.Patience); !strings.Contains(p.text(), text); p = v.get(p.url.String(), "Deck-Refresh", "now") {
 		if time.Now().After(deadline) {
 			v.Fatalf("%s never said %q:\n%s", p.url, text, p.text())
 		}

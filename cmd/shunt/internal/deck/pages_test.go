@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/shunt/shunt/internal/testkit"
 	"github.com/shunt/shunt/pkg/job"
 )
 
@@ -94,7 +95,7 @@ func TestListPagesWithItsFilter(t *testing.T) {
 func TestJobsTextStaysText(t *testing.T) {
 	s := startStack(t)
 	const markup = `</textarea></title><img src=x onerror=alert(1)>"'`
-	text := string(must(json.Marshal(markup + "\u202eelbisrever")))
+	text := string(testkit.Must(json.Marshal(markup + "\u202eelbisrever")))
 	ids := []string{markup, "..", "a/../b//c.json", "a b+c&id=d#e%2F?", " line\r\nend\n", "nul\x00", "\u202eabc", "日本語", strings.Repeat("x", 512)}
 	s.finish("drill", `{"fail":"permanent","message":`+text+`,"echo":`+text+`}`, ids...)
 	v := s.visit()

@@ -9,10 +9,13 @@ import (
 	"strings"
 	"time"
 
+	"github.com/shunt/shunt/cmd/shunt/internal/english"
 	"github.com/shunt/shunt/pkg/admin"
 	"github.com/shunt/shunt/pkg/failure"
 	"github.com/shunt/shunt/pkg/job"
 )
+
+const day = 24 * time.Hour
 
 // filter is an admin.Filter as an address holds it: with an age, where that has a time.
 type filter struct {
@@ -104,7 +107,7 @@ func readForm(r *http.Request) error {
 func wholeNumber(r *http.Request, name string, limit int) (int, error) {
 	n, err := strconv.Atoi(r.FormValue(name))
 	if err != nil || n < 1 || n > limit {
-		return 0, invalid("%s %q: it must be a whole number from 1 to %s", name, r.FormValue(name), number(limit))
+		return 0, invalid("%s %q: it must be a whole number from 1 to %s", name, r.FormValue(name), english.Number(limit))
 	}
 	return n, nil
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/shunt/shunt/cmd/shunt/internal/console"
+	"github.com/shunt/shunt/cmd/shunt/internal/english"
 	"github.com/shunt/shunt/pkg/job"
 	"github.com/shunt/shunt/pkg/local"
 )
@@ -97,7 +98,7 @@ func (p Printer) printEnding(e ending) {
 	if e.Junction != "" {
 		what += " at " + e.Junction
 	}
-	what += " in " + console.Span(time.Duration(e.DurationMs)*time.Millisecond)
+	what += " in " + english.Span(time.Duration(e.DurationMs)*time.Millisecond)
 
 	switch {
 	case e.Outcome == "":
@@ -105,7 +106,7 @@ func (p Printer) printEnding(e ending) {
 	case e.State == job.Dead:
 		style, what = console.Red, what+" → Dead: "+string(e.Reason)
 	case e.State == job.Waiting:
-		what += " → retry " + console.Ago(e.RetryAt)
+		what += " → retry " + english.Ago(e.RetryAt)
 	case e.State == "", e.State == job.Failed:
 		what += " → direct caller"
 	}

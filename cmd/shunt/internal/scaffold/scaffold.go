@@ -117,7 +117,8 @@ func stackName(dir string) string {
 var (
 	stackSetting = regexp.MustCompile(`(?m)^stack_name = .*$`)
 	// ownTargets is the Makefile's paragraph that brings in the targets for work on Shunt itself.
-	ownTargets = regexp.MustCompile(`(?m)\n(^#.*\n)*^-include project\.mk\n`)
+	ownTargets   = regexp.MustCompile(`(?m)\n(^#.*\n)*^-include project\.mk\n`)
+	onlyForTests = regexp.MustCompile(`_test\.go$|/testdata/|/testsupport/`)
 )
 
 func (p Project) render(source fs.FS) (files, error) {
@@ -142,7 +143,7 @@ func (p Project) render(source fs.FS) (files, error) {
 
 	library, err := read(source, "pkg", "go.mod", "go.sum")
 	for name, content := range library {
-		if !strings.HasSuffix(name, "_test.go") && !strings.Contains(name, "/testdata/") {
+		if !onlyForTests.MatchString(name) {
 			project[path.Join(libraryDir, name)] = content
 		}
 	}

@@ -18,8 +18,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
+	"github.com/shunt/shunt/internal/testkit"
 	"github.com/shunt/shunt/pkg/admin"
-	"github.com/shunt/shunt/pkg/internal/fakeaws"
+	"github.com/shunt/shunt/pkg/internal/testsupport/fakeaws"
 	"github.com/shunt/shunt/pkg/invoker"
 	"github.com/shunt/shunt/pkg/producer"
 	"github.com/shunt/shunt/pkg/sweeper"
@@ -77,7 +78,7 @@ func Run(t *testing.T, mode Mode, scenario func(*testing.T, *Stack)) {
 	synctest.Test(t, func(t *testing.T) {
 		s := &Stack{Cloud: fakeaws.New(time.Now, MaxReceives), Mode: mode, t: t, reaping: true, runs: map[string]int{}}
 		s.Env = Environment(mode)
-		s.Admin = Must(admin.New(admin.Config{Operator: "tester", AWS: *s.config("test"), Stack: admin.Stack{
+		s.Admin = testkit.Must(admin.New(admin.Config{Operator: "tester", AWS: *s.config("test"), Stack: admin.Stack{
 			Table: s.Env["SHUNT_TABLE"], QueueURL: s.Env["SHUNT_QUEUE_URL"], DeadLetterQueueURL: s.Env["SHUNT_DLQ_URL"],
 		}}))
 		s.Producer = producer.New(sqs.NewFromConfig(*s.config("test")), s.Env["SHUNT_QUEUE_URL"])
@@ -109,14 +110,6 @@ func Environment(mode Mode) map[string]string {
 	return env
 }
 
-// Must returns value, and panics on an error.
-func Must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 // Deploy starts all four functions afresh, with these trains.
 func (s *Stack) Deploy(handlers ...train.Handler) {
 	var declared []train.Declaration
@@ -129,12 +122,12 @@ func (s *Stack) Deploy(handlers ...train.Handler) {
 		return sweeper.Config{Logger: s.logger(), AWS: s.config(name), Getenv: getenv}
 	}
 	functions := map[string]lambda.Handler{
-		"invoker": Must(invoker.New(invoker.Config{
+		"invoker": testkit.Must(invoker.New(invoker.Config{
 			Trains: train.NewSet(declared...), InProcess: invoker.InProcess{Handlers: handlers, Hooks: s.hooks()},
 			HTTPClient: &http.Client{Transport: s}, Logger: s.logger(), AWS: s.config("invoker"), Getenv: getenv,
 		})),
-		"deadletter": Must(sweeper.NewDeadLetter(sweeping("deadletter"))),
-		"reaper":     Must(sweeper.NewReaper(sweeping("reaper"))),
+		"deadletter": testkit.Must(sweeper.NewDeadLetter(sweeping("deadletter"))),
+		"reaper":     testkit.Must(sweeper.NewReaper(sweeping("reaper"))),
 	}
 	s.mu.Lock()
 	functions["worker"] = s.functions["worker"]
@@ -146,7 +139,7 @@ func (s *Stack) Deploy(handlers ...train.Handler) {
 // DeployWorker starts one worker function afresh.
 func (s *Stack) DeployWorker(name string, handlers ...train.Handler) {
 	env := maps.Clone(s.Env)
-	w := Must(worker.New(worker.Config{
+	w := testkit.Must(worker.New(worker.Config{
 		Hooks: s.hooks(), Logger: s.logger(), AWS: s.config("worker"), Getenv: func(name string) string { return env[name] },
 	}, handlers...))
 	s.mu.Lock()
@@ -197,5 +190,5 @@ func (s *Stack) config(caller string) *aws.Config {
 
 func (s *Stack) timeout(function string) time.Duration {
 	variables := map[string]string{"invoker": "SHUNT_INVOKER_TIMEOUT", "worker": "SHUNT_WORKER_TIMEOUT"}
-	return time.Duration(Must(strconv.Atoi(cmp.Or(s.Env[variables[function]], "55")))) * time.Second
+	return time.Duration(testkit.Must(strconv.Atoi(cmp.Or(s.Env[variables[function]], "55")))) * time.Second
 }

@@ -8,9 +8,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/shunt/shunt/internal/testkit"
 	"github.com/shunt/shunt/pkg/internal/clock"
-	"github.com/shunt/shunt/pkg/internal/fakeaws"
 	"github.com/shunt/shunt/pkg/internal/queue"
+	"github.com/shunt/shunt/pkg/internal/testsupport/fakeaws"
 	"github.com/shunt/shunt/pkg/job"
 	"github.com/shunt/shunt/pkg/train"
 )
@@ -39,7 +40,7 @@ func Sleep(ctx context.Context, d time.Duration) error { return clock.System{}.S
 
 // Enqueue sends a job whose input is the JSON given, and returns its id.
 func (s *Stack) Enqueue(train, input string, options ...job.Option) string {
-	return Must(s.Producer.Enqueue(s.t.Context(), job.New(train, json.RawMessage(input), options...)))
+	return testkit.Must(s.Producer.Enqueue(s.t.Context(), job.New(train, json.RawMessage(input), options...)))
 }
 
 // EnqueueMany sends n jobs, whose ids are the prefix and their number.
@@ -48,7 +49,7 @@ func (s *Stack) EnqueueMany(train, prefix string, n int) []string {
 	for i := range jobs {
 		jobs[i] = job.New(train, i, job.WithID(fmt.Sprint(prefix, i)))
 	}
-	return Must(s.Producer.EnqueueAll(s.t.Context(), jobs))
+	return testkit.Must(s.Producer.EnqueueAll(s.t.Context(), jobs))
 }
 
 // SendBody sends any body to the job queue, and returns SQS's id for it.

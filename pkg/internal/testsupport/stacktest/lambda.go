@@ -21,8 +21,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sfn"
 	"github.com/aws/smithy-go"
 
-	"github.com/shunt/shunt/pkg/internal/fakeaws"
+	"github.com/shunt/shunt/internal/testkit"
 	"github.com/shunt/shunt/pkg/internal/queue"
+	"github.com/shunt/shunt/pkg/internal/testsupport/fakeaws"
 	"github.com/shunt/shunt/pkg/internal/wire"
 	"github.com/shunt/shunt/pkg/worker"
 )
@@ -43,7 +44,7 @@ func (s *Stack) serve(ctx context.Context, input any) (any, error) {
 		out := &lambda.InvokeOutput{}
 		var failed *messages.InvokeResponse_Error
 		if out.Payload, failed = s.Invoke(*in.FunctionName, in.Payload); failed != nil {
-			out.Payload, out.FunctionError = Must(json.Marshal(failed)), aws.String("Unhandled")
+			out.Payload, out.FunctionError = testkit.Must(json.Marshal(failed)), aws.String("Unhandled")
 		}
 		return out, nil
 	case *sfn.SendTaskSuccessInput:
@@ -64,7 +65,7 @@ type invokeAPI struct{ serve fakeaws.Client }
 
 func (api invokeAPI) Do(r *http.Request) (*http.Response, error) {
 	function := path.Base(path.Dir(r.URL.Path))
-	output, err := api.serve(r.Context(), &lambda.InvokeInput{FunctionName: &function, Payload: Must(io.ReadAll(r.Body))})
+	output, err := api.serve(r.Context(), &lambda.InvokeInput{FunctionName: &function, Payload: testkit.Must(io.ReadAll(r.Body))})
 	recorder := httptest.NewRecorder()
 	if refusal, ok := errors.AsType[smithy.APIError](err); ok {
 		recorder.Header().Set(wire.ErrorTypeHeader, refusal.ErrorCode())
@@ -116,7 +117,7 @@ func (s *Stack) RoundTrip(r *http.Request) (*http.Response, error) {
 	w := s.functions["worker"].(*worker.Worker)
 	s.mu.Unlock()
 	recorder := httptest.NewRecorder()
-	Must(w.HTTP(worker.Auth{Secret: secret})).ServeHTTP(recorder, r)
+	testkit.Must(w.HTTP(worker.Auth{Secret: secret})).ServeHTTP(recorder, r)
 	return recorder.Result(), nil
 }
 
@@ -142,7 +143,7 @@ func Event(batch ...queue.Message) []byte {
 		}
 		event.Records = append(event.Records, record)
 	}
-	return Must(json.Marshal(event))
+	return testkit.Must(json.Marshal(event))
 }
 
 // Deliver invokes a function with a batch, and deletes what it does not ask to keep.
