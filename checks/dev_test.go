@@ -44,7 +44,7 @@ func TestShuntDevServesTheMakeTargets(t *testing.T) {
 	})
 	t.Run("the docs point a producer at it", func(t *testing.T) {
 		testkit.NeedTools(t, "jq", "python")
-		script := `cd "$1"; cp examples/producers/enqueue.py .` + "\n" + codeBlocks(t, appPage, "sh")[0]
+		script := `cd "$1"; cp examples/producers/enqueue.py .` + "\n" + codeBlocks(t, producersPage, "sh")[0]
 		run(t, testkit.Confined(t, nowhere), "sh", "-ec", script, "sh", project)
 		testkit.Eventually(t, "its job has succeeded", func() bool {
 			list := run(t, env, "sh", "-ec", `cd "$1"; "$2" list --local --json --state Succeeded`, "sh", project, shunt)

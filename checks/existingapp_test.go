@@ -6,6 +6,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -24,7 +25,7 @@ import (
 	"github.com/shunt/shunt/pkg/local"
 )
 
-const appPage = "existing-apps.md"
+const appPage, workersPage, producersPage = "existing-apps.md", "workers.md", "producers.md"
 
 // existingApp is a template before Shunt. Operator stands for a person: it never runs, and only has their policy.
 const existingApp = `
@@ -39,11 +40,11 @@ Resources:
     Properties: {CodeUri: ., Handler: bootstrap, Runtime: provided.al2023, Policies: [!Ref OperatorPolicy]}
 `
 
-// assemble does what the page tells its reader to: it merges each fragment into the template, in order.
+// assemble does what the pages tell their reader to: it merges each fragment into the template, in order.
 func assemble(t *testing.T) string {
 	t.Helper()
 	var whole yaml.Node
-	for i, fragment := range append([]string{existingApp}, codeBlocks(t, appPage, "yaml")...) {
+	for i, fragment := range slices.Concat([]string{existingApp}, codeBlocks(t, appPage, "yaml"), codeBlocks(t, workersPage, "yaml")) {
 		var doc yaml.Node
 		if err := yaml.Unmarshal([]byte(fragment), &doc); err != nil {
 			t.Fatalf("%v in\n%s", err, fragment)
@@ -138,7 +139,7 @@ func TestFragmentsRunJobsUnderTheirOwnPolicies(t *testing.T) {
 	t.Run("the page's notification, written by hand, is a job", func(t *testing.T) {
 		testkit.NeedTools(t, "aws")
 		env := append(testkit.Confined(t, s.Endpoint), "SIGNUP_QUEUE_URL="+s.Outputs["SignupQueueUrl"])
-		run(t, env, "sh", "-ec", codeBlocks(t, appPage, "sh")[1])
+		run(t, env, "sh", "-ec", codeBlocks(t, appPage, "sh")[0])
 		s.await(t, "signup-m1", job.Succeeded)
 	})
 	t.Run("the called worker's class decides", func(t *testing.T) {

@@ -19,8 +19,8 @@ func TestProducersInOtherLanguages(t *testing.T) {
 		t.Run(c.tool, func(t *testing.T) {
 			testkit.NeedTools(t, c.tool)
 			source := testkit.Must(os.ReadFile("../examples/producers/" + c.file))
-			if !slices.Contains(codeBlocks(t, appPage, c.language), string(source)) {
-				t.Errorf("%s does not show %s as it is", appPage, c.file)
+			if !slices.Contains(codeBlocks(t, producersPage, c.language), string(source)) {
+				t.Errorf("%s does not show %s as it is", producersPage, c.file)
 			}
 			// Node looks for packages beside the script.
 			script := writeFile(t, c.file, source)

@@ -1,4 +1,4 @@
-// Package trains declares the trains of the app that docs/existing-apps.md adds Shunt to.
+// Package trains declares the trains of the app in docs/existing-apps.md and docs/workers.md.
 package trains
 
 import "github.com/shunt/shunt/pkg/train"
