@@ -53,7 +53,7 @@ Parameters:
     Default: 100
     MinValue: 1
     MaxValue: 100000
-    Description: Parked jobs that the reaper returns to the queue per second.
+    Description: Parked jobs that return to the queue per second, from their waits and from each pause or circuit.
   RetentionDays:
     Type: Number
     Default: 14
@@ -648,6 +648,9 @@ Outputs:
   RetentionDays:
     Description: Days that a finished job is kept.
     Value: !Ref RetentionDays
+  ReleaseRate:
+    Description: The pace at which held jobs return to the queue.
+    Value: !Ref ReleaseRate
   Timings:
     Description: The graces and intervals in use.
     Value: !Ref Timings

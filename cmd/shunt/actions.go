@@ -71,7 +71,7 @@ func (b *bulk) command(cmd *cobra.Command) *cobra.Command {
 	cmd.RunE = b.run(b.do)
 	filterFlags(cmd, &b.selection.Filter, job.States())
 	flags := cmd.Flags()
-	flags.BoolVar(&b.all, "all", false, "choose every job that the action applies to")
+	flags.BoolVar(&b.selection.All, "all", false, "choose every job that the action applies to")
 	flags.Var(atLeast(0, &b.selection.Limit), "limit", "take only the newest `n` that the filter matches")
 	flags.BoolVar(&b.dryRun, "dry-run", false, "print the preview, and change nothing")
 	flags.BoolVarP(&b.yes, "yes", "y", false, "do not ask before acting on a filter")

@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/shunt/shunt/cmd/shunt/internal/advice"
 	"github.com/shunt/shunt/cmd/shunt/internal/console"
+	"github.com/shunt/shunt/cmd/shunt/internal/counted"
 	"github.com/shunt/shunt/cmd/shunt/internal/english"
 	"github.com/shunt/shunt/pkg/admin"
 	"github.com/shunt/shunt/pkg/job"
@@ -91,9 +93,9 @@ func (b *bulk) printResult(r result, stopping, unseen int) {
 		}
 	}
 	note(stopping, "running, and asked to stop")
-	note(r.Already, "discarded already")
+	note(r.Already, strings.ToLower(b.past)+" already")
 	if !b.named {
-		note(sum(r.NeedInspection), "left out for inspection")
+		note(counted.Sum(r.NeedInspection), "left out for inspection")
 		note(r.Skipped, "skipped, having changed since the preview")
 	}
 	note(r.Failed, "failed")

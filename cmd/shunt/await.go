@@ -29,13 +29,18 @@ const idTaken = "the id is taken by an earlier job with another train or input, 
 
 type sentJob struct{ id, fingerprint string }
 
-// fate waits for the job. If another had its id first, that one's success is not this one's.
-func (j sentJob) fate(ctx context.Context, client *admin.Client) (job.Summary, error) {
-	s, err := client.Wait(ctx, j.id)
-	if s.Generation > 0 && s.Fingerprint != j.fingerprint {
-		return job.Summary{ID: j.id, State: job.Dead, Reason: job.FatalError, Class: failure.Permanent, Message: idTaken}, nil
+// fate is how a message ended. One whose id is taken has died, under an id of its own.
+type fate struct {
+	job.Summary
+	taken bool
+}
+
+func (j sentJob) fate(ctx context.Context, client *admin.Client) (fate, error) {
+	s, err := client.WaitFor(ctx, j.id, j.fingerprint)
+	if errors.Is(err, admin.ErrIDTaken) {
+		return fate{job.Summary{ID: j.id, State: job.Dead, Reason: job.FatalError, Class: failure.Permanent, Message: idTaken}, true}, nil
 	}
-	return s, err
+	return fate{Summary: s}, err
 }
 
 // await waits for jobs, and fails unless all of them succeed.
@@ -54,7 +59,7 @@ func (a *app) await(ctx context.Context, client *admin.Client, sent []sentJob, t
 	var failed, taken, unfinished int
 	var unread error
 	for batch := range slices.Chunk(sent, watchedAtOnce) {
-		jobs := make([]job.Summary, len(batch))
+		jobs := make([]fate, len(batch))
 		var group errgroup.Group
 		for i, j := range batch {
 			if jobs[i].ID = j.id; ctx.Err() == nil && unread == nil {
@@ -72,20 +77,20 @@ func (a *app) await(ctx context.Context, client *admin.Client, sent []sentJob, t
 			case s.State == job.Succeeded:
 			case !s.State.Finished():
 				unfinished++
-			case s.Message == idTaken: // a row would seem to be about the earlier job
+			case s.taken: // a row would seem to be about the earlier job
 				if taken++; taken <= shownFailures {
 					progress.Clear()
 					a.err.Printf("%s: %s.\n", console.ID(s.ID), idTaken)
 				}
 			default:
 				if failed++; failed <= shownFailures {
-					failures.add(s)
+					failures.add(s.Summary)
 				}
 			}
 			if a.json && s.State == "" {
 				a.printID(s.ID)
 			} else if a.json {
-				a.out.JSON(s)
+				a.out.JSON(s.Summary)
 			}
 		}
 		progress.Add(len(batch))

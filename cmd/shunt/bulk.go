@@ -27,13 +27,13 @@ type bulk struct {
 	action admin.Action
 	past   string // the action's past tense
 
-	selection        admin.Selection
-	apply            admin.ApplyOptions
-	all, dryRun, yes bool
-	sample           int
-	timeout          time.Duration
-	inputFile        string
-	keepCheckpoints  bool
+	selection       admin.Selection
+	apply           admin.ApplyOptions
+	dryRun, yes     bool
+	sample          int
+	timeout         time.Duration
+	inputFile       string
+	keepCheckpoints bool
 
 	named   bool // the jobs were named by their ids
 	matched int  // the jobs that were chosen, of which a sample is a part
@@ -52,14 +52,9 @@ func (b *bulk) do(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	// No ids at all would select by the empty filter, which is every job.
-	plan := &admin.Plan{
-		Action: b.action, ByReason: map[job.Reason]int{}, ByTrain: map[string]int{}, Sample: []job.Summary{}, NeedInspection: map[job.Reason]int{},
-	}
-	if !b.named || len(b.selection.IDs) > 0 {
-		if plan, err = stack.Preview(ctx, b.action, b.selection); err != nil {
-			return err
-		}
+	plan, err := stack.Preview(ctx, b.action, b.selection)
+	if err != nil {
+		return err
 	}
 	if b.input != nil && plan.Count > 0 {
 		if err := jobfile.CheckInput(b.input, plan.Sample[0].Train); err != nil {
@@ -96,9 +91,9 @@ func (b *bulk) do(ctx context.Context, args []string) error {
 func (b *bulk) check(args []string) error {
 	filtered := b.selection.Filter != admin.Filter{}
 	switch {
-	case b.named && (filtered || b.all || b.selection.Limit > 0):
+	case b.named && (filtered || b.selection.All || b.selection.Limit > 0):
 		return errors.New("give either ids or a filter, not both")
-	case !b.named && !filtered && !b.all:
+	case !b.named && !filtered && !b.selection.All:
 		return advice.With(errors.New("no jobs are chosen"), "Give their ids, a filter such as --reason or --train, or --all.")
 	case b.inputFile != "" && (len(args) != 1 || args[0] == "-" || b.sample > 0):
 		return errors.New("--input is for one job: give its id, and no --sample")

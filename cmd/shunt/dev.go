@@ -159,7 +159,7 @@ func (d *dev) host(ctx context.Context, stack *local.Stack, files *projectFiles,
 	defer server.Close()
 
 	found := locate.LocalFile{Endpoint: stack.Endpoint, Stack: parts, Region: stack.AWS().Region, DeckURL: server.URL}
-	if err := files.publish(found, stack, d.options.Template); err != nil {
+	if err := files.publish(found, stack); err != nil {
 		return err
 	}
 	if d.json {

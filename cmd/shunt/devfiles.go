@@ -10,8 +10,6 @@ import (
 	"path/filepath"
 	"syscall"
 
-	"go.yaml.in/yaml/v3"
-
 	"github.com/shunt/shunt/cmd/shunt/internal/advice"
 	"github.com/shunt/shunt/cmd/shunt/internal/locate"
 	"github.com/shunt/shunt/pkg/local"
@@ -56,8 +54,8 @@ func (f *projectFiles) release() {
 }
 
 // publish writes local.json last, since it is the sign that all is ready.
-func (f *projectFiles) publish(found locate.LocalFile, stack *local.Stack, template string) error {
-	env, err := samEnvironment(stack, template)
+func (f *projectFiles) publish(found locate.LocalFile, stack *local.Stack) error {
+	env, err := samEnvironment(stack)
 	if err != nil {
 		return err
 	}
@@ -68,17 +66,7 @@ func (f *projectFiles) publish(found locate.LocalFile, stack *local.Stack, templ
 }
 
 // samEnvironment returns what `sam local --env-vars` needs to reach the stack from a container.
-func samEnvironment(stack *local.Stack, template string) (map[string]map[string]string, error) {
-	var declared struct {
-		Resources map[string]yaml.Node `yaml:"Resources"`
-	}
-	doc, err := os.ReadFile(template)
-	if err == nil {
-		err = yaml.Unmarshal(doc, &declared)
-	}
-	if err != nil {
-		return nil, err
-	}
+func samEnvironment(stack *local.Stack) (map[string]map[string]string, error) {
 	endpoint, err := url.Parse(stack.Endpoint)
 	if err != nil {
 		return nil, err
@@ -87,10 +75,9 @@ func samEnvironment(stack *local.Stack, template string) (map[string]map[string]
 		endpoint.Host = net.JoinHostPort("host.docker.internal", endpoint.Port())
 	}
 	functions := map[string]map[string]string{}
-	for id := range declared.Resources {
-		if env := stack.Environment(id); env != nil {
-			env["AWS_ENDPOINT_URL"], functions[id] = endpoint.String(), env
-		}
+	for _, id := range stack.Functions() {
+		functions[id] = stack.Environment(id)
+		functions[id]["AWS_ENDPOINT_URL"] = endpoint.String()
 	}
 	return functions, nil
 }

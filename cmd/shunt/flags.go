@@ -5,12 +5,14 @@ import (
 	"fmt"
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/shunt/shunt/cmd/shunt/internal/english"
 	"github.com/shunt/shunt/pkg/admin"
 	"github.com/shunt/shunt/pkg/failure"
 	"github.com/shunt/shunt/pkg/job"
@@ -67,26 +69,8 @@ func positive(into *float64) *parsed[float64] {
 	}}
 }
 
-var days = regexp.MustCompile(`^(\d{1,4}(?:\.\d+)?)d(.*)$`)
-
-// parseSpan is time.ParseDuration with days.
-func parseSpan(text string) (time.Duration, error) {
-	var whole time.Duration
-	if m := days.FindStringSubmatch(text); m != nil {
-		hours, _ := time.ParseDuration(m[1] + "h") // the pattern has checked it
-		if whole, text = 24*hours, m[2]; text == "" {
-			text = "0"
-		}
-	}
-	rest, err := time.ParseDuration(text)
-	if err != nil || rest < 0 || whole+rest <= 0 {
-		return 0, errors.New("it must be a length of time, such as 90s, 15m or 1h")
-	}
-	return whole + rest, nil
-}
-
 func span(into *time.Duration) *parsed[time.Duration] {
-	p := &parsed[time.Duration]{into: into, parse: parseSpan}
+	p := &parsed[time.Duration]{into: into, parse: english.ParseSpan}
 	if *into > 0 {
 		p.shown = into.String()
 	}
@@ -94,7 +78,7 @@ func span(into *time.Duration) *parsed[time.Duration] {
 }
 
 func parseSince(text string) (time.Time, error) {
-	if d, err := parseSpan(text); err == nil {
+	if d, err := english.ParseSpan(text); err == nil {
 		return time.Now().Add(-d), nil
 	}
 	t, err := time.Parse(time.RFC3339, text)
@@ -114,10 +98,8 @@ func choice[T ~string](cmd *cobra.Command, into *T, name, usage string, values [
 		names[i] = string(value)
 	}
 	cmd.Flags().Var(&parsed[T]{into: into, parse: func(text string) (T, error) {
-		for _, value := range values {
-			if strings.EqualFold(text, string(value)) {
-				return value, nil
-			}
+		if value := english.Spelt(text, values); slices.Contains(values, value) {
+			return value, nil
 		}
 		return "", fmt.Errorf("it must be one of %s", strings.Join(names, ", "))
 	}}, name, usage)

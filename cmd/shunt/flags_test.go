@@ -4,6 +4,8 @@ import (
 	"maps"
 	"testing"
 	"time"
+
+	"github.com/shunt/shunt/cmd/shunt/internal/english"
 )
 
 func TestALengthOfTimeMayHaveDays(t *testing.T) {
@@ -12,7 +14,7 @@ func TestALengthOfTimeMayHaveDays(t *testing.T) {
 		"90m": 90 * time.Minute, "3d": 72 * time.Hour, "1.5d": 36 * time.Hour, "1d12h": 36 * time.Hour,
 		"": refused, "5": refused, "-1h": refused, "0d": refused, "1d-1h": refused, "999999d": refused,
 	} {
-		if got, err := parseSpan(text); got != want || (err != nil) != (want == refused) {
+		if got, err := english.ParseSpan(text); got != want || (err != nil) != (want == refused) {
 			t.Errorf("%q: got %v, %v, want %v", text, got, err, want)
 		}
 	}

@@ -26,7 +26,7 @@ A job that is only in the queue is not listed yet, and a first attempt appears o
 a heartbeat.`,
 		Example: `  shunt list --state Dead --since 1h
   shunt list --reason Zombie --train orders.place --limit 0 --json
-  shunt list --class Conflict --ids | shunt requeue -`,
+  shunt list --state Dead --class Conflict --limit 0 --ids | shunt requeue -`,
 		Args: noOperands,
 		RunE: a.run(func(ctx context.Context, _ []string) error { return a.list(ctx, filter, limit, idsOnly) }),
 	}

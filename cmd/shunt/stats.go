@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/shunt/shunt/cmd/shunt/internal/console"
+	"github.com/shunt/shunt/cmd/shunt/internal/counted"
 	"github.com/shunt/shunt/cmd/shunt/internal/english"
 	"github.com/shunt/shunt/pkg/admin"
 	"github.com/shunt/shunt/pkg/failure"
@@ -52,7 +53,7 @@ window and are dead still. "shunt triage" groups them by their errors.`,
 }
 
 func (a *app) printStats(s admin.Stats) {
-	a.out.Printf("Since %s: %s, %s.\n", moment(s.Since), english.Count(sum(s.Failures), "failed attempt"), english.Count(sum(s.Dead), "dead job"))
+	a.out.Printf("Since %s: %s, %s.\n", moment(s.Since), english.Count(counted.Sum(s.Failures), "failed attempt"), english.Count(counted.Sum(s.Dead), "dead job"))
 	printCounts(a.out, s, "CLASS", "FAILED", func(c admin.Counts) map[failure.Class]int { return c.Failures })
 	printCounts(a.out, s, "REASON", "DEAD", func(c admin.Counts) map[job.Reason]int { return c.Dead })
 	if len(s.ByTrain) > 0 {
@@ -60,7 +61,7 @@ func (a *app) printStats(s admin.Stats) {
 		table := a.out.Table("", "TRAIN", "FAILED", "DEAD", "REASONS")
 		for _, train := range slices.Sorted(maps.Keys(s.ByTrain)) {
 			counts := s.ByTrain[train]
-			table.Row(cmp.Or(train, "-"), sum(counts.Failures), sum(counts.Dead), tally(counts.Dead))
+			table.Row(cmp.Or(train, "-"), counted.Sum(counts.Failures), counted.Sum(counts.Dead), tally(counts.Dead))
 		}
 		table.Flush()
 	}
@@ -76,7 +77,7 @@ func printCounts[K ~string](out *console.Stream, s admin.Stats, key, unit string
 	// Two steps to a bar keep a line within 80 columns.
 	bars := slices.Collect(slices.Chunk(s.Series, 2))
 	table := out.Table("", key, unit, fmt.Sprintf("OVER TIME, %s A BAR", english.Span(2*time.Duration(s.StepSeconds)*time.Second)))
-	for _, k := range mostFirst(totals) {
+	for _, k := range counted.MostFirst(totals) {
 		series := make([]int, len(bars))
 		for i, steps := range bars {
 			for _, step := range steps {
@@ -98,21 +99,10 @@ func sparkline(series []int) string {
 	return line.String()
 }
 
-func sum[K comparable](counts map[K]int) (total int) {
-	for _, n := range counts {
-		total += n
-	}
-	return total
-}
-
-func mostFirst[K cmp.Ordered](counts map[K]int) []K {
-	return slices.SortedFunc(maps.Keys(counts), func(a, b K) int { return cmp.Or(cmp.Compare(counts[b], counts[a]), cmp.Compare(a, b)) })
-}
-
 // tally writes counts as "12 Transient, 3 Zombie".
 func tally[K ~string](counts map[K]int) string {
 	var parts []string
-	for _, k := range mostFirst(counts) {
+	for _, k := range counted.MostFirst(counts) {
 		parts = append(parts, english.Number(counts[k])+" "+cmp.Or(string(k), "unknown"))
 	}
 	return strings.Join(parts, ", ")

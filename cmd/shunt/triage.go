@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -35,7 +36,7 @@ numbers count as one. A group's key selects its jobs in list, requeue and discar
 			case a.json:
 				a.out.JSON(triage)
 			default:
-				a.printTriage(triage, top)
+				a.printTriage(triage, top, filter.Since)
 			}
 			return nil
 		}),
@@ -45,16 +46,12 @@ numbers count as one. A group's key selects its jobs in list, requeue and discar
 	return cmd
 }
 
-func (a *app) printTriage(t admin.Triage, top int) {
+func (a *app) printTriage(t admin.Triage, top int, since time.Time) {
 	a.out.Printf("%s.\n", english.Count(t.Total, "dead job"))
 	for _, reason := range t.Reasons {
-		needInspection := 0
-		for _, g := range reason.Groups {
-			needInspection += g.NeedInspection
-		}
 		a.out.Printf("\n%s: %s", console.Red.Of(reason.Reason), console.Bold.Of(english.Count(reason.Count, "job")))
-		if needInspection > 0 {
-			a.out.Printf(", %s to inspect before a requeue", english.Number(needInspection))
+		if reason.NeedInspection > 0 {
+			a.out.Printf(", %s to inspect before a requeue", english.Number(reason.NeedInspection))
 		}
 		a.out.Printf("\n  %s\n  %s\n\n", reason.Meaning, reason.Advice)
 
@@ -69,6 +66,10 @@ func (a *app) printTriage(t admin.Triage, top int) {
 		}
 	}
 	if t.Total > 0 {
-		a.err.Printf("\nLook with %s, and try a few with %s.\n", a.suggest("list --group KEY"), a.suggest("requeue --group KEY --sample 5"))
+		group := "--group KEY"
+		if !since.IsZero() { // a key alone would also choose older deaths of its kind
+			group += " --since " + since.UTC().Format(time.RFC3339)
+		}
+		a.err.Printf("\nLook with %s, and try a few with %s.\n", a.suggest("list "+group), a.suggest("requeue "+group+" --sample 5"))
 	}
 }

@@ -9,13 +9,14 @@ import (
 	"log/slog"
 	"os"
 	"os/user"
+	"strconv"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
 	"github.com/shunt/shunt/pkg/internal/decide"
 	"github.com/shunt/shunt/pkg/internal/engine"
-	"github.com/shunt/shunt/pkg/internal/environ"
+	"github.com/shunt/shunt/pkg/internal/queue"
 	"github.com/shunt/shunt/pkg/internal/wiring"
 )
 
@@ -26,8 +27,9 @@ type Stack struct {
 	DeadLetterQueueURL string `json:"deadLetterQueueUrl"`
 	WorkerFunction     string `json:"workerFunction"`
 	InvokerFunction    string `json:"invokerFunction"`
-	// RetentionDays and Timings are the template's parameters. Default: the template's.
-	RetentionDays string `json:"retentionDays,omitempty"`
+	// RetentionDays, ReleaseRate and Timings are the template's parameters. Default: the template's.
+	RetentionDays int    `json:"retentionDays,omitempty"`
+	ReleaseRate   int    `json:"releaseRate,omitempty"`
 	Timings       string `json:"timings,omitempty"`
 }
 
@@ -38,10 +40,17 @@ func StackOf(outputs map[string]string) (Stack, error) {
 			return Stack{}, fmt.Errorf("the stack has no output named %s", name)
 		}
 	}
-	return Stack{
-		outputs["Table"], outputs["QueueUrl"], outputs["DeadLetterQueueUrl"], outputs["WorkerFunction"],
-		outputs["InvokerFunction"], outputs["RetentionDays"], outputs["Timings"],
-	}, nil
+	s := Stack{
+		Table: outputs["Table"], QueueURL: outputs["QueueUrl"], DeadLetterQueueURL: outputs["DeadLetterQueueUrl"],
+		WorkerFunction: outputs["WorkerFunction"], InvokerFunction: outputs["InvokerFunction"], Timings: outputs["Timings"],
+	}
+	for name, into := range map[string]*int{"RetentionDays": &s.RetentionDays, "ReleaseRate": &s.ReleaseRate} {
+		var err error
+		if *into, err = strconv.Atoi(cmp.Or(outputs[name], "0")); err != nil {
+			return Stack{}, fmt.Errorf("the stack's output %s is %q, and must be a whole number", name, outputs[name])
+		}
+	}
+	return s, nil
 }
 
 // Config sets up a Client. Stack and AWS are required.
@@ -80,18 +89,20 @@ var (
 // New returns a client. It makes no call.
 func New(config Config) (*Client, error) {
 	s := config.Stack
-	if s.Table == "" || s.QueueURL == "" || s.DeadLetterQueueURL == "" {
-		return nil, fmt.Errorf("%w stack: Table, QueueURL and DeadLetterQueueURL are required", ErrInvalid)
+	timings, err := decide.TimingsNamed(s.Timings, s.RetentionDays)
+	switch {
+	case s.Table == "" || s.QueueURL == "" || s.DeadLetterQueueURL == "":
+		return nil, invalid("stack: Table, QueueURL and DeadLetterQueueURL are required")
+	case queue.IsFIFO(s.QueueURL) || queue.IsFIFO(s.DeadLetterQueueURL):
+		return nil, invalid("stack: %v", queue.ErrFIFO)
+	case s.RetentionDays < 0 || s.ReleaseRate < 0:
+		return nil, invalid("stack: RetentionDays and ReleaseRate must not be negative")
+	case err != nil:
+		return nil, invalid("stack: Timings %v", err)
 	}
-	settings := map[string]string{
-		"SHUNT_TABLE": s.Table, "SHUNT_QUEUE_URL": s.QueueURL, "SHUNT_DLQ_URL": s.DeadLetterQueueURL,
-		"SHUNT_RETENTION_DAYS": s.RetentionDays, "SHUNT_TIMINGS": s.Timings,
-	}
-	env := environ.New(func(name string) string { return settings[name] })
-	e := wiring.Engine(env, config.AWS, cmp.Or(config.Logger, slog.New(slog.DiscardHandler)))
-	if err := env.Err(); err != nil {
-		return nil, fmt.Errorf("%w stack: %w", ErrInvalid, err)
-	}
+	e := wiring.Engine(wiring.Settings{
+		Table: s.Table, QueueURL: s.QueueURL, DeadLetterQueueURL: s.DeadLetterQueueURL, Timings: timings, ReleaseRate: s.ReleaseRate,
+	}, config.AWS, cmp.Or(config.Logger, slog.New(slog.DiscardHandler)))
 	return &Client{e, sqs.NewFromConfig(config.AWS), cmp.Or(config.Operator, localOperator())}, nil
 }
 

@@ -46,6 +46,9 @@ func (c *Client) Apply(ctx context.Context, plan *Plan, o ApplyOptions) (Report,
 	if !(o.Rate >= 0) {
 		return Report{}, invalid("rate %v: it must not be negative", o.Rate)
 	}
+	if plan.Count != len(plan.targets) {
+		return Report{}, invalid("plan: it must be as Preview or Split made it")
+	}
 	pace := rate.NewLimiter(cmp.Or(rate.Limit(o.Rate), rate.Inf), 1)
 	paced, stop := context.WithCancel(ctx)
 	defer stop()
@@ -99,10 +102,10 @@ func (c *Client) act(ctx context.Context, plan *Plan, t target, fresh bool) (job
 // Fared tells how the jobs of a requeue that has been applied fared: it waits until each has finished, failed an attempt
 // or been held. When ctx ends it stops waiting, and returns them as they stand.
 func (c *Client) Fared(ctx context.Context, plan *Plan) ([]job.Summary, error) {
-	jobs := make([]job.Summary, plan.Count)
-	err := fanout.Each(parallel, plan.Count, func(i int) (err error) {
+	jobs := make([]job.Summary, len(plan.targets))
+	err := fanout.Each(parallel, len(jobs), func(i int) (err error) {
 		id := plan.targets[i].id
-		jobs[i], err = c.poll(ctx, id, func(s job.Summary) bool {
+		jobs[i], err = c.poll(ctx, id, "", func(s job.Summary) bool {
 			return s.State.Finished() || s.State == job.Waiting && (s.Message != "" || s.HeldBy != "")
 		})
 		if err != nil && ctx.Err() != nil {

@@ -30,6 +30,8 @@ type ReasonGroup struct {
 	Advice     string     `json:"advice"`
 	Count      int        `json:"count"`
 	LowerBound bool       `json:"lowerBound,omitempty"`
+	// NeedInspection counts the jobs that need it.
+	NeedInspection int `json:"needInspection"`
 	// Groups has the most common first.
 	Groups []Group `json:"groups"`
 }
@@ -113,6 +115,7 @@ func (t *Triage) add(reason job.Reason, groups grouper, lowerBound bool) {
 	rg := ReasonGroup{Reason: reason, Meaning: reason.Meaning(), Advice: reason.Advice(), LowerBound: lowerBound}
 	for g := range maps.Values(groups) {
 		rg.Groups, rg.Count = append(rg.Groups, *g), rg.Count+g.Count
+		rg.NeedInspection += g.NeedInspection
 	}
 	slices.SortFunc(rg.Groups, func(a, b Group) int { return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Key, b.Key)) })
 	t.Total, t.LowerBound = t.Total+rg.Count, t.LowerBound || lowerBound
@@ -128,6 +131,9 @@ func (t *Triage) add(reason job.Reason, groups grouper, lowerBound bool) {
 func (c *Client) Triage(ctx context.Context, f Filter) (Triage, error) {
 	if err := f.Validate(); err != nil {
 		return Triage{}, err
+	}
+	if f.State != "" && f.State != job.Dead {
+		return Triage{}, invalid("filter: only jobs that are Dead are grouped, not %s", f.State)
 	}
 	return c.surveyDead(ctx, f, unlimited, nil)
 }

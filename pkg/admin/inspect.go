@@ -2,9 +2,7 @@ package admin
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"time"
 
 	"github.com/shunt/shunt/pkg/internal/decide"
 	"github.com/shunt/shunt/pkg/internal/envelope"
@@ -14,7 +12,7 @@ import (
 
 func summarize(r *decide.Record) job.Summary {
 	s := job.Summary{
-		ID: r.ID, Train: r.Train, Fingerprint: r.Fingerprint, State: r.State, Reason: r.Reason,
+		ID: r.ID, Train: r.Train, State: r.State, Reason: r.Reason,
 		Class: r.Failure.Class, Junction: r.Failure.Junction, ErrorType: r.Failure.Type, Message: r.Failure.Message,
 		Generation: r.Generation, AttemptCount: r.Attempts, NeedsInspection: r.NeedsInspection(),
 		CancelRequested: r.CancelledBy != "" && !r.State.Finished(),
@@ -26,8 +24,8 @@ func summarize(r *decide.Record) job.Summary {
 	return s
 }
 
-// Fingerprint is the same for two messages that, under one id, are duplicates. Comparing it with a job's tells whether
-// that job is this message's, or had the id first. It is empty for a message whose input is not JSON.
+// Fingerprint is the same for two messages that, under one id, are duplicates. It is empty for a message whose input is
+// not JSON.
 func Fingerprint(m job.Message) string {
 	if !fastjson.Valid(m.Input) {
 		return ""
@@ -84,28 +82,4 @@ func (c *Client) Get(ctx context.Context, id string) (job.Job, error) {
 	}
 	j.Checkpoints, err = c.engine.Checkpoints(ctx, &r)
 	return j, err
-}
-
-// Wait polls until a job has succeeded, died or been discarded. It also waits for a job that is not in the table yet,
-// and for one that is Failed.
-func (c *Client) Wait(ctx context.Context, id string) (job.Summary, error) {
-	return c.poll(ctx, id, func(s job.Summary) bool { return s.State.Finished() })
-}
-
-// poll returns the job as it last saw it, even if ctx ends first.
-func (c *Client) poll(ctx context.Context, id string, done func(job.Summary) bool) (job.Summary, error) {
-	last := job.Summary{ID: id}
-	for pause := 20 * time.Millisecond; ; pause = min(pause*3/2, time.Second) {
-		switch s, err := c.Status(ctx, id); {
-		case err == nil && done(s):
-			return s, nil
-		case err == nil:
-			last = s
-		case !errors.Is(err, ErrNotFound):
-			return last, err
-		}
-		if err := c.engine.Clock.Sleep(ctx, pause); err != nil {
-			return last, err
-		}
-	}
 }

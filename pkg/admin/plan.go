@@ -28,10 +28,13 @@ func (a Action) states() []job.State {
 	return []job.State{job.Dead}
 }
 
-// Selection chooses the jobs for an action: by their IDs or, if there are none, by the Filter.
+// Selection chooses the jobs for an action: by their IDs or, if there are none, by the Filter. The zero value chooses
+// no job, so a list of ids that happens to be empty does nothing.
 type Selection struct {
 	IDs    []string
 	Filter Filter
+	// All lets a Filter that is empty choose every job.
+	All bool
 	// Limit takes only the newest that match the filter. Default: all.
 	Limit int
 	// Inspected lets a requeue take the jobs that need inspection.
@@ -39,7 +42,7 @@ type Selection struct {
 }
 
 // Plan is a preview of an action. [Client.Apply] acts on exactly these jobs, as they were when it was made, and not on
-// any that has died since.
+// any that has died since. Its JSON is a report, and cannot be applied.
 type Plan struct {
 	Action   Action             `json:"action"`
 	Count    int                `json:"count"`
@@ -51,7 +54,7 @@ type Plan struct {
 	NeedInspection map[job.Reason]int `json:"needInspection"`
 	// Refused are the jobs that were named by their ids, and are left out.
 	Refused []Refusal `json:"refused,omitempty"`
-	// Already counts the jobs that were named for a discard, and need none.
+	// Already counts the jobs that were named for a discard or a cancel, and have had it.
 	Already int `json:"already,omitempty"`
 
 	inspected bool
@@ -106,10 +109,14 @@ func (p *Plan) consider(s job.Summary) error {
 		p.NeedInspection[s.Reason]++
 		return fmt.Errorf("%w: the job died as %s", ErrNeedsInspection, s.Reason)
 	}
+	p.take(s)
+	return nil
+}
+
+func (p *Plan) take(s job.Summary) {
 	if p.add(target{s.ID, s.Train, s.Reason, s.Generation}); len(p.Sample) < sampleSize {
 		p.Sample = append(p.Sample, s)
 	}
-	return nil
 }
 
 // Preview says what an action would do, and changes nothing.
@@ -118,7 +125,7 @@ func (c *Client) Preview(ctx context.Context, action Action, s Selection) (*Plan
 		return nil, invalid("action %q", action)
 	}
 	plan := newPlan(action, s.Inspected)
-	if len(s.IDs) > 0 {
+	if len(s.IDs) > 0 || !s.All && s.Filter == (Filter{}) {
 		return plan, c.previewIDs(ctx, plan, s.IDs)
 	}
 	if s.Filter.Validate() == nil && len(s.Filter.families(action.states())) == 0 {
@@ -159,11 +166,13 @@ func (c *Client) previewIDs(ctx context.Context, plan *Plan, ids []string) error
 		}
 		for i, id := range page {
 			switch {
-			case plan.Action == Cancel && (errors.Is(errs[i], ErrNotFound) || jobs[i].Reason == job.Cancelled):
-				errs[i] = plan.consider(job.Summary{ID: id, Train: jobs[i].Train, State: job.Waiting}) // it may be queued; to cancel twice is no error
-			case plan.Action == Discard && errs[i] == nil && jobs[i].State == job.Discarded:
+			case plan.Action == Cancel && errors.Is(errs[i], ErrNotFound):
+				plan.take(job.Summary{ID: id}) // it may be in the queue
+				continue
+			case errs[i] != nil:
+			case plan.Action == Cancel && jobs[i].Reason == job.Cancelled, plan.Action == Discard && jobs[i].State == job.Discarded:
 				plan.Already++
-			case errs[i] == nil:
+			default:
 				errs[i] = plan.consider(jobs[i])
 			}
 			if errs[i] != nil {
@@ -187,7 +196,7 @@ func (p *Plan) Split(n int) (sample, rest *Plan) {
 	for i, t := range p.targets {
 		generations[t.generation] = append(generations[t.generation], i)
 	}
-	taken := make([]bool, p.Count)
+	taken := make([]bool, len(p.targets))
 	for _, generation := range slices.Sorted(maps.Keys(generations)) {
 		peers := generations[generation]
 		stretches := min(n, len(peers))
@@ -210,7 +219,7 @@ func (p *Plan) Split(n int) (sample, rest *Plan) {
 
 // Examples reads the first few jobs of a plan. A part from [Plan.Split] may have none of them in its Sample.
 func (c *Client) Examples(ctx context.Context, plan *Plan) ([]job.Summary, error) {
-	jobs := make([]job.Summary, min(plan.Count, sampleSize))
+	jobs := make([]job.Summary, min(len(plan.targets), sampleSize))
 	err := fanout.Each(parallel, len(jobs), func(i int) (err error) {
 		jobs[i], err = c.Status(ctx, plan.targets[i].id)
 		return err

@@ -2,6 +2,7 @@ package admin_test
 
 import (
 	"context"
+	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
@@ -31,7 +32,7 @@ func preview(t *testing.T, s *stack, action admin.Action, selection admin.Select
 func TestABulkRequeueRunsExactlyWhatWasPreviewed(t *testing.T) {
 	run(t, func(t *testing.T, s *stack) {
 		night(s)
-		plan := preview(t, s, admin.Requeue, admin.Selection{})
+		plan := preview(t, s, admin.Requeue, admin.Selection{All: true})
 		if plan.Count != 40 || plan.ByTrain["down"] != 40 || plan.ByReason[job.Transient] != 40 || len(plan.Sample) != 5 ||
 			!maps.Equal(plan.NeedInspection, map[job.Reason]int{job.FatalError: 5}) {
 			t.Fatalf("got the plan %+v", plan)
@@ -70,7 +71,7 @@ func TestAPlanDoesNotRequeueAJobThatHasDiedAgain(t *testing.T) {
 func TestASampleIsTriedFirstAndReportsHowItFared(t *testing.T) {
 	run(t, func(t *testing.T, s *stack) {
 		night(s)
-		sample, rest := preview(t, s, admin.Requeue, admin.Selection{Inspected: true}).Split(9)
+		sample, rest := preview(t, s, admin.Requeue, admin.Selection{All: true, Inspected: true}).Split(9)
 		testkit.Must(s.Admin.Apply(t.Context(), sample, admin.ApplyOptions{}))
 		fared := map[job.State]int{}
 		for _, j := range testkit.Must(s.Admin.Fared(t.Context(), sample)) {
@@ -93,7 +94,7 @@ func TestAJobThatSpoiltOneSampleIsNotInTheNext(t *testing.T) {
 			time.Sleep(time.Second)
 		}
 		for _, want := range []string{"heb", "gda"} {
-			sample, rest := preview(t, s, admin.Requeue, admin.Selection{}).Split(3)
+			sample, rest := preview(t, s, admin.Requeue, admin.Selection{All: true}).Split(3)
 			got := ""
 			for _, j := range testkit.Must(s.Admin.Examples(t.Context(), sample)) {
 				got += j.ID
@@ -128,13 +129,13 @@ func TestAnInterruptedRunIsSimplyRepeated(t *testing.T) {
 		night(s)
 		ctx, interrupt := context.WithCancel(t.Context())
 		seen := 0
-		first, err := s.Admin.Apply(ctx, preview(t, s, admin.Requeue, admin.Selection{}), admin.ApplyOptions{Rate: 10, Progress: func(job.Summary, error) {
+		first, err := s.Admin.Apply(ctx, preview(t, s, admin.Requeue, admin.Selection{All: true}), admin.ApplyOptions{Rate: 10, Progress: func(job.Summary, error) {
 			if seen++; seen == 15 {
 				interrupt()
 			}
 		}})
 		refused(t, err, context.Canceled)
-		second := testkit.Must(s.Admin.Apply(t.Context(), preview(t, s, admin.Requeue, admin.Selection{}), admin.ApplyOptions{}))
+		second := testkit.Must(s.Admin.Apply(t.Context(), preview(t, s, admin.Requeue, admin.Selection{All: true}), admin.ApplyOptions{}))
 		if first.Done != 15 || first.Remaining != 25 || second.Done != 25 {
 			t.Errorf("got %+v, and then %+v", first, second)
 		}
@@ -150,7 +151,7 @@ func TestARunStopsWhenTheStackIsOutOfReach(t *testing.T) {
 		s.Deploy(stacktest.Script("t", once, errTransient))
 		s.EnqueueMany("t", "", 200)
 		time.Sleep(time.Second)
-		plan := preview(t, s, admin.Discard, admin.Selection{})
+		plan := preview(t, s, admin.Discard, admin.Selection{All: true})
 		s.Refuse(time.Hour, "test", "")
 		report, err := s.Admin.Apply(t.Context(), plan, admin.ApplyOptions{})
 		if refused(t, err, stacktest.ErrDown); report.Done != 0 || report.Remaining < 100 || report.Failed+report.Remaining != 200 {
@@ -181,5 +182,37 @@ func TestABulkCancelTakesOnlyUnfinishedJobs(t *testing.T) {
 		testkit.Must(s.Admin.Apply(t.Context(), preview(t, s, admin.Cancel, admin.Selection{Filter: admin.Filter{Train: "t"}}), admin.ApplyOptions{}))
 		s.Expect(done, job.Succeeded, 1)
 		s.Expect(later, job.Cancelled, 0)
+	})
+}
+
+func TestAnEmptySelectionChoosesNoJob(t *testing.T) {
+	run(t, func(t *testing.T, s *stack) {
+		night(s)
+		for _, selection := range []admin.Selection{{}, {IDs: []string{}}, {Inspected: true, Limit: 5}} {
+			testkit.Equal(t, "jobs to discard", preview(t, s, admin.Discard, selection).Count, 0)
+		}
+		testkit.Equal(t, "All chooses some", preview(t, s, admin.Discard, admin.Selection{All: true}).Count > 0, true)
+	})
+}
+
+func TestAPlanThatHasBeenThroughJSONIsRefused(t *testing.T) {
+	run(t, func(t *testing.T, s *stack) {
+		night(s)
+		var copied admin.Plan
+		testkit.Check(t, json.Unmarshal(testkit.Must(json.Marshal(preview(t, s, admin.Discard, admin.Selection{All: true}))), &copied))
+		_, err := s.Admin.Apply(t.Context(), &copied, admin.ApplyOptions{})
+		refused(t, err, admin.ErrInvalid)
+	})
+}
+
+func TestACancelsPreviewInventsNoState(t *testing.T) {
+	run(t, func(t *testing.T, s *stack) {
+		s.Deploy(stacktest.Script("t", train.Policy{}))
+		id := testkit.Must(s.Admin.Submit(t.Context(), job.New("t", 1, job.At(time.Now().Add(time.Hour))))).ID
+		testkit.Must(s.Admin.Cancel(t.Context(), id))
+		plan := preview(t, s, admin.Cancel, admin.Selection{IDs: []string{id, "unseen"}})
+		if plan.Already != 1 || len(plan.Refused) > 0 || !slices.Equal(plan.Sample, []job.Summary{{ID: "unseen"}}) {
+			t.Errorf("got %+v", plan)
+		}
 	})
 }

@@ -23,7 +23,7 @@ func bury(t *testing.T, s *stack, n int) {
 		if i < 3 {
 			name = "rare"
 		}
-		_, _, err := table.Update(t.Context(), decide.Record{ID: fmt.Sprint(i)}, store.Current, func(r *decide.Record) decide.Step {
+		_, _, err := table.Update(t.Context(), decide.Record{ID: fmt.Sprint(i)}, store.Presumed, func(r *decide.Record) decide.Step {
 			r.Nonce, r.Train, r.State, r.Reason, r.Generation, r.UpdatedAt = r.ID, name, job.Dead, job.Transient, 1, at
 			return decide.Step{Write: true, Log: []decide.Entry{{Claim: r.ID, Attempt: job.Attempt{Class: failure.Transient, EndedAt: at}}}}
 		})

@@ -2,8 +2,8 @@ package failure
 
 import (
 	"errors"
-	"fmt"
-	"reflect"
+
+	"github.com/shunt/shunt/pkg/internal/wraps"
 )
 
 // ClassOf returns the class that err carries: Unclassified if it carries none, and "" if it is nil.
@@ -12,6 +12,9 @@ func ClassOf(err error) Class { return Classify(err, nil).Class }
 // Classify returns the verdict on err. A class that err carries wins, however deeply it is wrapped; otherwise
 // classifier, which may be nil, is asked once. Joined errors are classified one by one: the highest class of
 // [Classes] wins, the longest RetryAfter holds, and one uncertain error makes them all so.
+//
+// A worker goes one step further: a timeout or a cancellation that is left Unclassified is Transient there. Package
+// traintest gives the worker's verdict.
 func Classify(err error, classifier Classifier) Verdict {
 	if err == nil {
 		return Verdict{}
@@ -25,9 +28,6 @@ func Classify(err error, classifier Classifier) Verdict {
 	}
 	return v
 }
-
-// severalWraps is what fmt.Errorf returns for more than one %w. That is one failure with context, not several.
-var severalWraps = reflect.TypeOf(fmt.Errorf("%w%w", errors.ErrUnsupported, errors.ErrUnsupported))
 
 // carried gathers the marks in err's tree. It leaves the class empty if nothing in the tree decides one.
 func carried(err error, classifier Classifier) (v Verdict) {
@@ -46,7 +46,7 @@ func carried(err error, classifier Classifier) (v Verdict) {
 			add(e.verdict)
 		case interface{ Unwrap() []error }:
 			verdictOn := Classify
-			if v.Class != "" || reflect.TypeOf(err) == severalWraps {
+			if v.Class != "" || wraps.Several(err) {
 				verdictOn = carried
 			}
 			if v.Class != "" {

@@ -60,8 +60,6 @@ type Summary struct {
 	Junction  string        `json:"junction,omitempty"`
 	ErrorType string        `json:"errorType,omitempty"`
 	Message   string        `json:"message,omitempty"`
-	// Fingerprint is admin.Fingerprint of the message that made the job.
-	Fingerprint string `json:"-"`
 	// Generation starts at 1, and each requeue adds one.
 	Generation int `json:"generation"`
 	// AttemptCount counts the attempts of all generations.

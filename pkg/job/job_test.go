@@ -45,7 +45,7 @@ func TestAnyMessageSurvivesEncodeAndParse(t *testing.T) {
 		number := json.Number(rapid.StringMatching(`-?[1-9][0-9]{0,40}(\.[0-9]{1,30})?(e[0-9]{1,3})?`).Draw(t, "number"))
 		zone := time.FixedZone("", 900*rapid.IntRange(-48, 56).Draw(t, "zone"))
 		m := job.New(rapid.StringN(1, -1, job.MaxTrainBytes).Draw(t, "train"), []any{number, rapid.String().Draw(t, "text")},
-			job.WithID(rapid.StringN(0, -1, job.MaxIDBytes).Draw(t, "id")),
+			job.WithID(rapid.StringN(1, -1, job.MaxIDBytes).Draw(t, "id")),
 			job.At(time.Unix(0, rapid.Int64().Draw(t, "at")).In(zone)))
 		if doc := survives(t, m); !strings.Contains(string(doc), string(number)) {
 			t.Fatalf("the number has changed in %s", doc)
@@ -56,7 +56,7 @@ func TestAnyMessageSurvivesEncodeAndParse(t *testing.T) {
 func TestAnAwkwardIDIsKeptOrRefused(t *testing.T) {
 	for name, id := range awkward.Strings {
 		m := job.New("t", nil, job.WithID(id))
-		if utf8.ValidString(id) && len(id) <= job.MaxIDBytes {
+		if id != "" && utf8.ValidString(id) && len(id) <= job.MaxIDBytes {
 			survives(t, m)
 		} else if _, err := m.Encode(); err == nil || !strings.Contains(err.Error(), `"id"`) {
 			t.Errorf("%s: got %v", name, err)
@@ -110,6 +110,20 @@ func TestEachReasonIsExplainedAndGatedAsDocumented(t *testing.T) {
 		}
 		if r.NeedsInspection(true) != slices.Contains(always, r) || r.NeedsInspection(false) != slices.Contains(unlessIdempotent, r) {
 			t.Errorf("%s: the inspection gate is wrong", r)
+		}
+	}
+}
+
+func TestAMessageThatWentWrongCannotBeEncodedInAnyWay(t *testing.T) {
+	for cause, m := range map[string]job.Message{
+		`"input" cannot be encoded`: job.New("t", math.NaN()),
+		`"id" is empty`:             job.New("t", 1, job.WithID("")),
+	} {
+		if _, err := m.Encode(); err == nil || !strings.Contains(err.Error(), cause) {
+			t.Errorf("got %v, want %s", err, cause)
+		}
+		if doc, err := json.Marshal(m); err == nil {
+			t.Errorf("%s, and json.Marshal gave %s", cause, doc)
 		}
 	}
 }

@@ -31,15 +31,29 @@ type Message struct {
 	// TaskToken asks for a Step Functions callback when the job ends.
 	TaskToken string `json:"taskToken,omitempty"`
 
-	// err is why New could not encode the input. Encode reports it, so that New can stand inside a call.
+	// err is why New or an option failed. Encode reports it, so that New can stand inside a call.
 	err error
+}
+
+// spoil notes err, if there is one. It also leaves an Input that is not JSON, so that no other encoder can pass the
+// message on as if it were whole.
+func (m *Message) spoil(err error) {
+	if err != nil && m.err == nil {
+		m.err, m.Input = err, json.RawMessage("?")
+	}
 }
 
 // Option sets an optional part of a message.
 type Option func(*Message)
 
-// WithID names the job. Without it, a producer makes up an id.
-func WithID(id string) Option { return func(m *Message) { m.ID = id } }
+// WithID names the job. Without it, a producer makes up an id. An empty id is an error, since the job would
+// then run once for each time that it was sent.
+func WithID(id string) Option {
+	return func(m *Message) {
+		m.ID = id
+		m.spoil(CheckID(id))
+	}
+}
 
 // At holds the job back until t.
 func At(t time.Time) Option { return func(m *Message) { m.At = t } }
@@ -47,8 +61,11 @@ func At(t time.Time) Option { return func(m *Message) { m.At = t } }
 // New returns a message for the named train, with input encoded as JSON. A declared train's Job method does the same
 // with the input's type checked.
 func New(train string, input any, options ...Option) Message {
-	m := Message{Train: train}
-	m.Input, m.err = text.JSON(input)
+	doc, err := text.JSON(input)
+	m := Message{Train: train, Input: doc}
+	if err != nil {
+		m.spoil(fmt.Errorf(`"input" cannot be encoded: %w`, err))
+	}
 	for _, option := range options {
 		option(&m)
 	}
@@ -58,7 +75,7 @@ func New(train string, input any, options ...Option) Message {
 // Encode checks the message and returns it as JSON, in characters that SQS accepts.
 func (m Message) Encode() ([]byte, error) {
 	if m.err != nil {
-		return nil, fmt.Errorf(`"input" cannot be encoded: %w`, m.err)
+		return nil, m.err
 	}
 	if err := m.validate(); err != nil {
 		return nil, err

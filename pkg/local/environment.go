@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"os"
+	"slices"
 	"strconv"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -30,6 +31,9 @@ func (s *Stack) AWS() aws.Config {
 		}),
 	}
 }
+
+// Functions returns the logical ids of the template's functions, sorted.
+func (s *Stack) Functions() []string { return slices.Sorted(maps.Keys(s.resolved.Functions)) }
 
 // Environment returns the variables that the template gives a function, with AWS_ENDPOINT_URL set to the
 // stack's endpoint, as `sam local` needs them. It returns nil if there is no such function.

@@ -249,7 +249,7 @@ func TestALongRequeueIsSweptEveryFewMinutesAndNotEveryMinute(t *testing.T) {
 			}
 			return next()
 		})
-		plan := testkit.Must(s.Admin.Preview(t.Context(), admin.Requeue, admin.Selection{}))
+		plan := testkit.Must(s.Admin.Preview(t.Context(), admin.Requeue, admin.Selection{All: true}))
 		testkit.Must(s.Admin.Apply(t.Context(), plan, admin.ApplyOptions{Rate: 1}))
 		during := len(s.Messages(fakeaws.DeadLetterQueue))
 		time.Sleep(2 * time.Minute)

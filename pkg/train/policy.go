@@ -23,7 +23,8 @@ type Policy struct {
 	// Lifetime is how long after its first due delivery a job may still start an attempt. Time paused does not count.
 	// Default: 24 h.
 	Lifetime time.Duration
-	// Timeout is how long one attempt may take. Default: the worker function's timeout, less 2 s.
+	// Timeout is how long one attempt may take. Default: the worker function's timeout, less 2 s; in a direct call
+	// over HTTP, 15 min.
 	Timeout time.Duration
 	// Idempotent promises that repeating the train's work does no harm. Only then is an attempt retried that timed out
 	// or whose outcome is unknown. Default: false.

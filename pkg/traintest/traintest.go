@@ -50,13 +50,14 @@ type Result[Out any] struct {
 // defaultTimeout is what the template's worker gives a train.
 const defaultTimeout = time.Minute - host.Margin
 
-// Once runs the first attempt of a job. Like Run, it panics if the train's declaration is bad or the input does not
-// encode, which are mistakes in the test.
+// Once runs the first attempt of a job. It panics if the train's declaration is bad or the input does not encode,
+// which are mistakes in the test.
 func (r Runner[In, Out]) Once(ctx context.Context, input In) Result[Out] {
 	return r.run(ctx, input, 1)[0]
 }
 
 // Run runs a job until it succeeds or dies, and returns every attempt. Checkpoints carry over, and backoff takes no time.
+// It panics where [Runner.Once] does.
 func (r Runner[In, Out]) Run(ctx context.Context, input In) []Result[Out] {
 	return r.run(ctx, input, -1)
 }

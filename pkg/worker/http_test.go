@@ -3,6 +3,7 @@ package worker_test
 import (
 	"context"
 	"io"
+	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/shunt/shunt/internal/testkit"
 	"github.com/shunt/shunt/pkg/train"
 	"github.com/shunt/shunt/pkg/worker"
 )
@@ -82,5 +84,20 @@ func TestHTTPTakesNoWorkWhileATrainThatWasGivenUpStillRuns(t *testing.T) {
 		if !strings.Contains(timedOut.Body.String(), "Shunt.Timeout") || during.Code != http.StatusTooManyRequests || after.Code != http.StatusOK {
 			t.Errorf("got %s, then %d, then %d", timedOut.Body, during.Code, after.Code)
 		}
+	})
+}
+
+func TestADirectCallThatNothingElseLimitsIsStopped(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		stuck := train.Define[int, int]("stuck", train.Policy{}).Handle(func(ctx context.Context, _ int) (int, error) {
+			<-ctx.Done()
+			return 0, ctx.Err()
+		})
+		w := testkit.Must(worker.New(worker.Config{Getenv: noEnvironment, Logger: slog.New(slog.DiscardHandler)}, stuck))
+		reply, began := httptest.NewRecorder(), time.Now()
+		testkit.Must(w.HTTP(worker.Auth{InFront: true})).ServeHTTP(reply,
+			httptest.NewRequest(http.MethodPost, "/", strings.NewReader(`{"train":"stuck","input":1}`)))
+		testkit.Mentions(t, reply.Body.String(), "Shunt.Timeout")
+		testkit.Equal(t, "its time", time.Since(began), 15*time.Minute)
 	})
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/shunt/shunt/pkg/internal/fastjson"
 	"github.com/shunt/shunt/pkg/internal/host"
 	"github.com/shunt/shunt/pkg/internal/hosting"
+	"github.com/shunt/shunt/pkg/internal/logline"
 	"github.com/shunt/shunt/pkg/internal/store"
 	"github.com/shunt/shunt/pkg/internal/wire"
 	"github.com/shunt/shunt/pkg/job"
@@ -65,8 +66,8 @@ func New(config Config, handlers ...train.Handler) (*Worker, error) {
 	w := &Worker{logger: env.Logger(config.Logger)}
 	// Direct calls need no table, so under sam local the worker does without the real one.
 	var table *store.Store
-	if env.Get("SHUNT_TABLE") != "" && !env.WouldTouchAWS() {
-		table = env.Store(env.AWS(config.AWS))
+	if name := env.Get("SHUNT_TABLE"); name != "" && !env.WouldTouchAWS() {
+		table = environ.Store(env.AWS(config.AWS), name, env.Timings())
 	}
 	var err error
 	w.host, err = hosting.New(host.Config{
@@ -107,7 +108,7 @@ func (w *Worker) answer(ctx context.Context, payload []byte) ([]byte, *wire.Payl
 
 	started := time.Now()
 	reply := w.host.Run(ctx, request)
-	w.log(ctx, request, reply, time.Since(started))
+	w.log(ctx, request, reply, started)
 	switch {
 	case reply.Outcome != job.OutcomeSucceeded:
 		return nil, new(reply.Payload())
@@ -118,21 +119,17 @@ func (w *Worker) answer(ctx context.Context, payload []byte) ([]byte, *wire.Payl
 	}
 }
 
-func (w *Worker) log(ctx context.Context, request wire.Request, reply wire.Reply, took time.Duration) {
-	attempt := 1
+func (w *Worker) log(ctx context.Context, request wire.Request, reply wire.Reply, started time.Time) {
+	d := reply.Detail
+	a := job.Attempt{
+		Number: 1, Outcome: reply.Outcome, Class: d.Class, Junction: d.Junction, Message: d.Message, StartedAt: started, EndedAt: time.Now(),
+	}
 	if request.Claim != nil {
-		attempt = request.Claim.Attempt
+		a.Number = request.Claim.Attempt
 	}
-	level, attrs := slog.LevelInfo, []slog.Attr{
-		slog.String("jobId", request.ID), slog.String("train", request.Train), slog.Int("attempt", attempt),
-		slog.String("outcome", string(reply.Outcome)), slog.Int64("durationMs", took.Milliseconds()), slog.String("requestId", reply.RequestID),
-	}
-	if request.Claim == nil {
+	level, attrs := logline.Attempt(request.ID, request.Train, a)
+	if attrs = append(attrs, slog.String("requestId", reply.RequestID)); request.Claim == nil {
 		attrs = append(attrs, slog.Bool("direct", true))
-	}
-	if d := reply.Detail; reply.Outcome != job.OutcomeSucceeded {
-		level, attrs = slog.LevelWarn, append(attrs,
-			slog.String("class", string(d.Class)), slog.String("junction", d.Junction), slog.String("error", d.Message))
 	}
 	w.logger.LogAttrs(ctx, level, "train ended", attrs...)
 }

@@ -1,6 +1,7 @@
 package decide
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/shunt/shunt/pkg/job"
@@ -114,4 +115,21 @@ func Doubled(first time.Duration, n int, limit time.Duration) time.Duration {
 // Jittered takes up to a quarter off d, so that jobs which failed together do not return together.
 func (m Moment) Jittered(d time.Duration) time.Duration {
 	return d - time.Duration(m.Jitter*float64(d/4)).Truncate(time.Millisecond)
+}
+
+// TimingsNamed returns the timings of that name, which is "standard" if it is empty. They keep a finished job for
+// retentionDays, unless that is 0.
+func TimingsNamed(name string, retentionDays int) (t Timings, err error) {
+	switch t = StandardTimings; name {
+	case "", "standard":
+	case "short":
+		t = ShortTimings
+	default:
+		err = fmt.Errorf(`is %q, and must be "standard" or "short"`, name)
+	}
+	if retentionDays > 0 {
+		const century = 36_500
+		t.Retention = 24 * time.Hour * time.Duration(min(retentionDays, century))
+	}
+	return t, err
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/shunt/shunt/pkg/internal/clock"
 	"github.com/shunt/shunt/pkg/internal/decide"
 	"github.com/shunt/shunt/pkg/internal/envelope"
+	"github.com/shunt/shunt/pkg/internal/logline"
 	"github.com/shunt/shunt/pkg/internal/metrics"
 	"github.com/shunt/shunt/pkg/internal/queue"
 	"github.com/shunt/shunt/pkg/internal/store"
@@ -116,14 +117,8 @@ func (e *Engine) observe(ctx context.Context, before, r *decide.Record, ended []
 	}
 	for _, a := range ended {
 		e.Meter.Attempt(a.Attempt)
-		level, attrs := slog.LevelInfo, append(make([]slog.Attr, 0, 12),
-			slog.String("jobId", r.ID), slog.String("train", r.Train), slog.Int("attempt", a.Number),
-			slog.String("outcome", string(a.Outcome)), slog.Int64("durationMs", a.EndedAt.Sub(a.StartedAt).Milliseconds()),
-			slog.String("state", string(r.State)))
-		if a.Outcome != job.OutcomeSucceeded {
-			level, attrs = slog.LevelWarn, append(attrs,
-				slog.String("class", string(a.Class)), slog.String("junction", a.Junction), slog.String("error", a.Message))
-		}
+		level, attrs := logline.Attempt(r.ID, r.Train, a.Attempt)
+		attrs = append(attrs, slog.String("state", string(r.State)))
 		switch r.State {
 		case job.Dead:
 			attrs = append(attrs, slog.String("reason", string(r.Reason)))

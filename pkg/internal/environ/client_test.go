@@ -34,7 +34,7 @@ func serve(t *testing.T, handler http.HandlerFunc) (*environ.Env, *atomic.Int32)
 	t.Cleanup(server.Close)
 	t.Setenv("AWS_EC2_METADATA_DISABLED", "true")
 	return envOf(vars{
-		"AWS_ENDPOINT_URL": server.URL, "AWS_REGION": "eu-west-1", "SHUNT_TABLE": "jobs",
+		"AWS_ENDPOINT_URL": server.URL, "AWS_REGION": "eu-west-1",
 		"AWS_ACCESS_KEY_ID": "key", "AWS_SECRET_ACCESS_KEY": "secret", "AWS_SESSION_TOKEN": "token",
 	}), &connections
 }
@@ -49,7 +49,7 @@ func TestEveryCallIsSignedWithTheEnvironmentsCredentials(t *testing.T) {
 		}
 		_, _ = io.WriteString(w, "{}")
 	})
-	table := env.Store(env.AWS(nil))
+	table := environ.Store(env.AWS(nil), "jobs", env.Timings())
 	for range 2 {
 		if _, err := table.Get(t.Context(), "a"); err != nil {
 			t.Error(err)
@@ -71,7 +71,7 @@ func TestTheSDKStillRetriesAndChecksItsChecksums(t *testing.T) {
 		}
 		_, _ = io.WriteString(w, "{}")
 	})
-	_, err := env.Store(env.AWS(nil)).Get(t.Context(), "a")
+	_, err := environ.Store(env.AWS(nil), "jobs", env.Timings()).Get(t.Context(), "a")
 	if calls.Load() < 2 || err == nil || !strings.Contains(err.Error(), "checksum") {
 		t.Errorf("after %d calls: %v", calls.Load(), err)
 	}
@@ -85,7 +85,7 @@ func TestConnectionsOutlastALargeBatch(t *testing.T) {
 		together.Wait()
 		_, _ = io.WriteString(w, "{}")
 	})
-	table := env.Store(env.AWS(nil))
+	table := environ.Store(env.AWS(nil), "jobs", env.Timings())
 	for range 3 {
 		var calls sync.WaitGroup
 		together.Add(batch)
@@ -159,7 +159,7 @@ func TestARedirectTakesNoCredentialsElsewhere(t *testing.T) {
 	defer elsewhere.Close()
 	for _, status := range []int{http.StatusFound, http.StatusTemporaryRedirect} {
 		env, _ := serve(t, http.RedirectHandler(elsewhere.URL, status).ServeHTTP)
-		if _, err := env.Store(env.AWS(nil)).Get(t.Context(), "a"); err == nil || !strings.Contains(err.Error(), strconv.Itoa(status)) {
+		if _, err := environ.Store(env.AWS(nil), "jobs", env.Timings()).Get(t.Context(), "a"); err == nil || !strings.Contains(err.Error(), strconv.Itoa(status)) {
 			t.Errorf("%d: got %v", status, err)
 		}
 	}

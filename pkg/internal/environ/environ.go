@@ -70,29 +70,20 @@ func (e *Env) Seconds(name string, fallback time.Duration) time.Duration {
 
 // Timings returns those that SHUNT_TIMINGS and SHUNT_RETENTION_DAYS ask for.
 func (e *Env) Timings() decide.Timings {
-	t := decide.StandardTimings
-	switch name := e.Get("SHUNT_TIMINGS"); name {
-	case "short":
-		t = decide.ShortTimings
-	case "", "standard":
-	default:
-		e.Problem(`SHUNT_TIMINGS is %q, and must be "standard" or "short"`, name)
+	t, err := decide.TimingsNamed(e.Get("SHUNT_TIMINGS"), e.Count("SHUNT_RETENTION_DAYS", 0))
+	if err != nil {
+		e.Problem("SHUNT_TIMINGS %w", err)
 	}
-	const day, century = 24 * time.Hour, 36_500
-	t.Retention = day * time.Duration(min(e.Count("SHUNT_RETENTION_DAYS", int(t.Retention/day)), century))
 	return t
 }
 
 // parallel is how many calls one task of the reaper or of an operator has in flight.
 const parallel = 16
 
-// Store returns the table that SHUNT_TABLE names.
-func (e *Env) Store(config aws.Config) *store.Store {
+// Store returns a table.
+func Store(config aws.Config, table string, timings decide.Timings) *store.Store {
 	client := dynamodb.NewFromConfig(config, func(o *dynamodb.Options) { o.EndpointResolverV2 = Remember(o.EndpointResolverV2) })
-	return &store.Store{
-		API: client, Table: e.Required("SHUNT_TABLE"),
-		Timings: e.Timings(), Random: rand.Uint64, Parallel: parallel,
-	}
+	return &store.Store{API: client, Table: table, Timings: timings, Random: rand.Uint64, Parallel: parallel}
 }
 
 // Logger returns given, or else a logger that writes JSON as Lambda reads it, at AWS_LAMBDA_LOG_LEVEL.

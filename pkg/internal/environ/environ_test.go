@@ -82,8 +82,8 @@ func TestTimingsFollowTheirNameAndTheRetention(t *testing.T) {
 
 func TestOneStartReportsEveryProblem(t *testing.T) {
 	env := envOf(vars{"SHUNT_TIMINGS": "Short", "SHUNT_RETENTION_DAYS": "0"})
-	env.Store(env.AWS(nil))
-	wantProblems(t, env, "no AWS credentials", "AWS_REGION is not set", "SHUNT_TABLE is not set", `SHUNT_TIMINGS is "Short"`, "SHUNT_RETENTION_DAYS")
+	environ.Store(env.AWS(nil), "jobs", env.Timings())
+	wantProblems(t, env, "no AWS credentials", "AWS_REGION is not set", "SHUNT_RETENTION_DAYS", `SHUNT_TIMINGS is "Short"`)
 }
 
 func TestAGivenConfigurationNeedsNoVariables(t *testing.T) {

@@ -25,7 +25,8 @@ type Function struct {
 
 // New returns the function that env describes. What is wrong with the settings is left in env.
 func New(env *environ.Env, config aws.Config, logger *slog.Logger) Function {
-	e := wiring.Engine(env, config, env.Logger(logger))
+	e := wiring.Engine(settings(env), config, env.Logger(logger))
+	e.Bindings, e.MaxReceives = bindings(env), env.Count("SHUNT_MAX_RECEIVES", 20)
 	e.Tasks = callback.Tasks{Logger: e.Logger, Client: sync.OnceValue(func() *sfn.Client { return sfn.NewFromConfig(config) })}
 	return Function{e, env.Get("SHUNT_STACK")}
 }

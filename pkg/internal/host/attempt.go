@@ -16,7 +16,7 @@ type attempt struct {
 	claim    *wire.Claim // nil in a direct call
 	journal  Journal     // nil in a direct call
 	started  time.Time
-	deadline time.Time // zero if there is none
+	deadline time.Time
 	// windDown is how long a train that was told to stop gets to do so, and then how long a hook gets.
 	windDown time.Duration
 }
@@ -36,11 +36,8 @@ func (a *attempt) supervise(ctx context.Context, config run.Config, work func(co
 	// limits ends when the train has to stop. A cancel is only a request, so it ends runCtx alone.
 	limits, stop := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer stop(nil)
-	if !a.deadline.IsZero() {
-		var release context.CancelFunc
-		limits, release = context.WithDeadlineCause(limits, a.deadline, run.ErrDeadline)
-		defer release()
-	}
+	limits, release := context.WithDeadlineCause(limits, a.deadline, run.ErrDeadline)
+	defer release()
 	runCtx, cancel := context.WithCancelCause(limits)
 	defer cancel(nil)
 	defer context.AfterFunc(ctx, func() { cancel(context.Cause(ctx)) })()
@@ -90,7 +87,7 @@ func (a *attempt) supervise(ctx context.Context, config run.Config, work func(co
 // the context's deadline can fail a moment before the context does.
 func (a *attempt) stopped(ctx context.Context) error {
 	cause := context.Cause(ctx)
-	if cause == nil && !a.deadline.IsZero() && !time.Now().Before(a.deadline) {
+	if cause == nil && !time.Now().Before(a.deadline) {
 		return run.ErrDeadline
 	}
 	return cause

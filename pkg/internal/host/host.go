@@ -21,6 +21,9 @@ import (
 // Margin is the time that a host keeps back from a train, to stop it, call the hooks and answer.
 const Margin = 2 * time.Second
 
+// longest limits a train that nothing else does, as in a direct call over HTTP. It is the most that Lambda would give.
+const longest = 15 * time.Minute
+
 // Config sets up a Host.
 type Config struct {
 	// Trains, if it has any, are the declarations that need a handler, where their Policy.Worker is Worker.
@@ -120,7 +123,7 @@ func (h *Host) Run(ctx context.Context, request wire.Request) Result {
 	return result
 }
 
-// deadline returns the earliest of the limits on a train, or the zero time if there is none.
+// deadline returns the earliest of the limits on a train.
 func deadline(ctx context.Context, now time.Time, policy train.Policy, claim *wire.Claim) (earliest time.Time) {
 	limit := func(t time.Time) {
 		if !t.IsZero() && (earliest.IsZero() || t.Before(earliest)) {
@@ -138,7 +141,7 @@ func deadline(ctx context.Context, now time.Time, policy train.Policy, claim *wi
 	if timeout > 0 {
 		limit(now.Add(timeout))
 	}
-	return earliest
+	return cmp.Or(earliest, now.Add(longest))
 }
 
 // margin is Margin, or less where that would leave the train too little.

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/shunt/shunt/pkg/failure"
+	"github.com/shunt/shunt/pkg/internal/wraps"
 )
 
 // The functions here stand in for those of package errors, which panic on a typed nil and never match a value of an
@@ -80,13 +81,6 @@ func messageOf(err error) (message string) {
 	return err.Error()
 }
 
-// The standard library's errors that only wrap others.
-var (
-	oneWrap      = reflect.TypeOf(fmt.Errorf("%w", errGoexit))
-	severalWraps = reflect.TypeOf(fmt.Errorf("%w%w", errGoexit, errGoexit))
-	joined       = reflect.TypeOf(errors.Join(errGoexit, errGoexit))
-)
-
 // typeOf names the outermost error that does more than add text or a mark.
 func typeOf(errs []error) string {
 	for _, err := range errs {
@@ -101,8 +95,8 @@ func typeOf(errs []error) string {
 				return e.ErrorType()
 			}
 		}
-		if t := reflect.TypeOf(err); t != oneWrap && t != severalWraps && t != joined {
-			return t.String()
+		if !wraps.Only(err) {
+			return reflect.TypeOf(err).String()
 		}
 	}
 	return ""
@@ -112,7 +106,7 @@ func typeOf(errs []error) string {
 func onlyCancelled(err error) bool {
 	defer func() { _ = recover() }()
 	for e := err; e != nil; e = errors.Unwrap(e) {
-		if group, ok := e.(interface{ Unwrap() []error }); ok && reflect.TypeOf(e) != severalWraps {
+		if group, ok := e.(interface{ Unwrap() []error }); ok && !wraps.Several(e) {
 			return !slices.ContainsFunc(group.Unwrap(), func(part error) bool { return !onlyCancelled(part) })
 		}
 	}

@@ -26,7 +26,8 @@ func (s *Scope) Restore(out any) (bool, error) {
 	r.checkpoints[key] = true
 	r.mu.Unlock()
 	if used {
-		return false, permanent("checkpoint %q is used twice in one run; tell the uses apart with train.Keyed", s.Path())
+		return false, permanent("checkpoint %q is used twice in one run; name separate work with train.Keyed, "+
+			"and repeat the same work inside the checkpoint's function", s.Path())
 	}
 	if r.Checkpoints == nil {
 		return false, nil

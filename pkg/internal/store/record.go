@@ -82,8 +82,6 @@ const (
 	Unread Knowledge = iota
 	// Presumed means that the record is probably as given. If it is, the update needs no read.
 	Presumed
-	// Current means that the record has just been read.
-	Current
 )
 
 // maxRaces bounds an update that loses race after race.

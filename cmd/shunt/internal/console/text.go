@@ -7,17 +7,15 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/shunt/shunt/cmd/shunt/internal/hidden"
 )
 
-// unsafe reports whether a terminal would act on r, or r stands for bytes that are not UTF-8.
+// unsafe reports whether a terminal would act on r or hide it, or r stands for bytes that are not UTF-8.
 func unsafe(r rune) bool {
-	if r < utf8.RuneSelf {
-		return r < ' ' || r == 0x7f
-	}
-	return r == utf8.RuneError || unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
+	return r == '\n' || r == '\t' || r == utf8.RuneError || hidden.Is(r)
 }
 
 func replaceUnsafe(s string, escape func(rune) string) string {

@@ -10,9 +10,6 @@ import (
 	"net/http"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/shunt/shunt/cmd/shunt/internal/jobfile"
 	"github.com/shunt/shunt/pkg/admin"
 	"github.com/shunt/shunt/pkg/job"
@@ -114,7 +111,7 @@ func requeueOptions(r *http.Request) (o admin.RequeueOptions, err error) {
 func editedInput(r *http.Request) (json.RawMessage, error) {
 	if file, _, err := r.FormFile("file"); err == nil {
 		defer file.Close()
-		return io.ReadAll(transform.NewReader(file, unicode.BOMOverride(transform.Nop)))
+		return io.ReadAll(jobfile.Decode(file))
 	}
 	if text := r.FormValue("input"); r.Form.Has("input") && fingerprint(text) != r.FormValue("original") {
 		return json.RawMessage(text), nil

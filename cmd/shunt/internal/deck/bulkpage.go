@@ -44,8 +44,8 @@ func (c *console) preview(w http.ResponseWriter, r *http.Request) error {
 	if _, known := verbs[action]; !known {
 		return invalid("action %q: it must be requeue, discard or cancel", action)
 	}
-	selection := admin.Selection{Filter: f.Filter, Inspected: r.Form.Has("inspected")}
-	if !r.Form.Has("all") {
+	selection := admin.Selection{Filter: f.Filter, All: r.Form.Has("all"), Inspected: r.Form.Has("inspected")}
+	if !selection.All {
 		if selection.IDs, err = selectedIDs(r); err != nil {
 			return err
 		}

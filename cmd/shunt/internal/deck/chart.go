@@ -5,6 +5,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/shunt/shunt/cmd/shunt/internal/counted"
 	"github.com/shunt/shunt/cmd/shunt/internal/english"
 	"github.com/shunt/shunt/pkg/admin"
 )
@@ -51,7 +52,7 @@ const plotHeight = 150
 
 func newChart[K ~string](stats admin.Stats, names []K, partial map[K]time.Time, pick func(admin.Counts) map[K]int) chart {
 	totals := pick(stats.Counts)
-	c := chart{Total: sum(totals), Bounded: map[string]bool{}}
+	c := chart{Total: counted.Sum(totals), Bounded: map[string]bool{}}
 	var partialUntil time.Time
 	for name, until := range partial {
 		if c.Bounded[string(name)] = true; until.After(partialUntil) {
@@ -65,7 +66,7 @@ func newChart[K ~string](stats admin.Stats, names []K, partial map[K]time.Time, 
 	}
 	tallest := 0
 	for _, step := range stats.Series {
-		tallest = max(tallest, sum(pick(step.Counts)))
+		tallest = max(tallest, counted.Sum(pick(step.Counts)))
 	}
 	top := 2 * roundUp((tallest+1)/2)
 	c.Levels = []level{{0, short(top)}, {plotHeight / 2, short(top / 2)}, {plotHeight, "0"}}
@@ -105,7 +106,7 @@ func tickInterval(steps int, step time.Duration) (every time.Duration, layout st
 			return every, "15:04"
 		}
 	}
-	unit := max(step, day)
+	unit := max(step, 24*time.Hour)
 	return (least/unit + 1) * unit, "2 Jan"
 }
 

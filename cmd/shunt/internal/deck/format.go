@@ -1,7 +1,6 @@
 package deck
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"html/template"
@@ -9,10 +8,11 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 	"unicode/utf8"
 
+	"github.com/shunt/shunt/cmd/shunt/internal/counted"
 	"github.com/shunt/shunt/cmd/shunt/internal/english"
+	"github.com/shunt/shunt/cmd/shunt/internal/hidden"
 	"github.com/shunt/shunt/pkg/failure"
 	"github.com/shunt/shunt/pkg/job"
 )
@@ -39,7 +39,7 @@ func reveal(s string) string {
 	var b strings.Builder
 	b.Grow(len(s))
 	for {
-		i := strings.IndexFunc(s, isHidden)
+		i := strings.IndexFunc(s, hidden.Is)
 		if i < 0 {
 			b.WriteString(s)
 			return b.String()
@@ -48,13 +48,6 @@ func reveal(s string) string {
 		fmt.Fprintf(&b, `%s\u%04x`, s[:i], r)
 		s = s[i+width:]
 	}
-}
-
-func isHidden(r rune) bool {
-	if r <= unicode.MaxLatin1 {
-		return unicode.IsControl(r) && r != '\n' && r != '\t'
-	}
-	return r == '\u200b' || r == '\u2060' || r == '\ufeff' || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
 }
 
 // link returns the address of a page with a query, given as names and values in turn. Empty values are left out. A page
@@ -110,17 +103,9 @@ type share struct {
 
 // shares returns counts with the largest first.
 func shares[K ~string](counts map[K]int) []share {
-	total, list := sum(counts), make([]share, 0, len(counts))
-	for name, n := range counts {
-		list = append(list, share{string(name), n, total})
+	total, list := counted.Sum(counts), make([]share, 0, len(counts))
+	for _, name := range counted.MostFirst(counts) {
+		list = append(list, share{string(name), counts[name], total})
 	}
-	slices.SortFunc(list, func(a, b share) int { return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Name, b.Name)) })
 	return list
-}
-
-func sum[K comparable](counts map[K]int) (total int) {
-	for _, n := range counts {
-		total += n
-	}
-	return total
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/shunt/shunt/cmd/shunt/internal/counted"
 	"github.com/shunt/shunt/pkg/admin"
 	"github.com/shunt/shunt/pkg/failure"
 	"github.com/shunt/shunt/pkg/job"
@@ -23,7 +24,7 @@ const (
 
 // overviewLife keeps an overview for longer the more it cost.
 func overviewLife(o admin.Overview) time.Duration {
-	switch counted := o.Dead.Total + sum(o.Stats.Failures); {
+	switch counted := o.Dead.Total + counted.Sum(o.Stats.Failures); {
 	case o.Dead.LowerBound || len(o.Stats.PartialFailures) > 0 || counted > 5000:
 		return time.Minute
 	case counted > 500:
@@ -98,7 +99,7 @@ func newOverviewPage(o admin.Overview, f filter) overviewPage {
 
 	names := map[string]bool{}
 	for name, counts := range o.Stats.ByTrain {
-		p.Trains, names[name] = append(p.Trains, trainRow{name, sum(counts.Failures), sum(counts.Dead)}), true
+		p.Trains, names[name] = append(p.Trains, trainRow{name, counted.Sum(counts.Failures), counted.Sum(counts.Dead)}), true
 	}
 	slices.SortFunc(p.Trains, func(a, b trainRow) int {
 		return cmp.Or(cmp.Compare(b.Dead, a.Dead), cmp.Compare(b.Failures, a.Failures), cmp.Compare(a.Name, b.Name))
@@ -131,7 +132,6 @@ type reasonView struct {
 	Jobs, Grouping, Preview string
 	Top                     []admin.Group
 	More                    int
-	NeedInspection          int
 }
 
 func reasonViews(t admin.Triage, f filter, limit int) []reasonView {
@@ -142,9 +142,6 @@ func reasonViews(t admin.Triage, f filter, limit int) []reasonView {
 		views[i] = reasonView{
 			ReasonGroup: reason, Jobs: f.On("jobs"), Grouping: f.On("groups"), Preview: link(f.On("preview"), "action", admin.Requeue),
 			Top: reason.Groups[:shown], More: len(reason.Groups) - shown,
-		}
-		for _, group := range reason.Groups {
-			views[i].NeedInspection += group.NeedInspection
 		}
 	}
 	return views

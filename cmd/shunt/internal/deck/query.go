@@ -15,8 +15,6 @@ import (
 	"github.com/shunt/shunt/pkg/job"
 )
 
-const day = 24 * time.Hour
-
 // filter is an admin.Filter as an address holds it: with an age, where that has a time.
 type filter struct {
 	admin.Filter
@@ -25,8 +23,8 @@ type filter struct {
 
 func filterOf(query url.Values) (filter, error) {
 	f := filter{admin.Filter{
-		State: spelt(query.Get("state"), job.States()), Reason: spelt(query.Get("reason"), job.Reasons()),
-		Class: spelt(query.Get("class"), failure.Classes()), Train: query.Get("train"), Group: strings.ToLower(query.Get("group")),
+		State: english.Spelt(query.Get("state"), job.States()), Reason: english.Spelt(query.Get("reason"), job.Reasons()),
+		Class: english.Spelt(query.Get("class"), failure.Classes()), Train: query.Get("train"), Group: strings.ToLower(query.Get("group")),
 	}, query.Get("since")}
 	if f.Age != "" {
 		age, err := parseAge(f.Age)
@@ -36,29 +34,6 @@ func filterOf(query url.Values) (filter, error) {
 		f.Since = time.Now().Add(-age)
 	}
 	return f, f.Validate()
-}
-
-// spelt returns the name that text is in any letter case, or else text, for Validate to refuse.
-func spelt[T ~string](text string, names []T) T {
-	for _, name := range names {
-		if strings.EqualFold(text, string(name)) {
-			return name
-		}
-	}
-	return T(text)
-}
-
-func parseAge(s string) (time.Duration, error) {
-	age, err := time.ParseDuration(s)
-	if days, ok := strings.CutSuffix(s, "d"); ok {
-		var n int64
-		n, err = strconv.ParseInt(days, 10, 16)
-		age = time.Duration(n) * day
-	}
-	if err != nil || age <= 0 {
-		return 0, invalid("window %q: it must be a length of time, such as 15m, 6h or 7d", s)
-	}
-	return age, nil
 }
 
 // On returns the address of a page with this filter.
@@ -110,4 +85,12 @@ func wholeNumber(r *http.Request, name string, limit int) (int, error) {
 		return 0, invalid("%s %q: it must be a whole number from 1 to %s", name, r.FormValue(name), english.Number(limit))
 	}
 	return n, nil
+}
+
+func parseAge(s string) (time.Duration, error) {
+	age, err := english.ParseSpan(s)
+	if err != nil {
+		return 0, invalid("window %q: %v", s, err)
+	}
+	return age, nil
 }

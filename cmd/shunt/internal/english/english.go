@@ -1,4 +1,4 @@
-// Package english writes numbers and times for people, alike on the command line and in the Deck.
+// Package english reads and writes numbers, times and names as people do, alike on the command line and in the Deck.
 package english
 
 import (

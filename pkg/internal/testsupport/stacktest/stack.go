@@ -44,7 +44,9 @@ const MaxReceives = 20
 // Stack is a stack under test. [Stack.Deploy] gives it its trains.
 type Stack struct {
 	*fakeaws.Cloud
-	Mode     Mode
+	Mode Mode
+	// AWS is the test's own way in, which Admin and Producer take.
+	AWS      aws.Config
 	Admin    *admin.Client
 	Producer *producer.Producer
 	// Env is the functions' environment, which may be changed before Deploy.
@@ -77,11 +79,11 @@ func EachMode(t *testing.T, scenario func(*testing.T, *Stack)) {
 func Run(t *testing.T, mode Mode, scenario func(*testing.T, *Stack)) {
 	synctest.Test(t, func(t *testing.T) {
 		s := &Stack{Cloud: fakeaws.New(time.Now, MaxReceives), Mode: mode, t: t, reaping: true, runs: map[string]int{}}
-		s.Env = Environment(mode)
-		s.Admin = testkit.Must(admin.New(admin.Config{Operator: "tester", AWS: *s.config("test"), Stack: admin.Stack{
+		s.Env, s.AWS = Environment(mode), *s.config("test")
+		s.Admin = testkit.Must(admin.New(admin.Config{Operator: "tester", AWS: s.AWS, Stack: admin.Stack{
 			Table: s.Env["SHUNT_TABLE"], QueueURL: s.Env["SHUNT_QUEUE_URL"], DeadLetterQueueURL: s.Env["SHUNT_DLQ_URL"],
 		}}))
-		s.Producer = producer.New(sqs.NewFromConfig(*s.config("test")), s.Env["SHUNT_QUEUE_URL"])
+		s.Producer = producer.New(sqs.NewFromConfig(s.AWS), s.Env["SHUNT_QUEUE_URL"])
 
 		ctx, stop := context.WithCancel(context.Background())
 		s.running.Go(func() { s.poll(ctx) })
