@@ -100,9 +100,9 @@ func Letter(original Message, reason job.Reason, stamp job.Stamp) Message {
 }
 
 func sendable(body []byte) bool {
-	return len(body) > 0 && utf8.Valid(body) && !bytes.ContainsFunc(body, func(r rune) bool {
-		return r < ' ' && r != '\t' && r != '\n' && r != '\r' || r == 0xFFFE || r == 0xFFFF
-	})
+	control := func(c byte) bool { return c < ' ' && c != '\t' && c != '\n' && c != '\r' }
+	return len(body) > 0 && utf8.Valid(body) && !slices.ContainsFunc(body, control) &&
+		!bytes.Contains(body, []byte("\ufffe")) && !bytes.Contains(body, []byte("\uffff"))
 }
 
 // NameOf returns the name in a queue's URL or ARN.
