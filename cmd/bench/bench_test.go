@@ -60,7 +60,7 @@ func TestTheReportSaysWhichTargetsAreMissed(t *testing.T) {
 	var out strings.Builder
 	err := report(&out, map[string]figures{
 		powertools: {399, 400, 100, 100}, bare: {200, 800, 20, 20}, inProcess: {100, 200, 25, 20}, remote: {150, 400, 25, 25},
-	}, nil)
+	}, nil, true)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -76,5 +76,13 @@ func TestTheReportSaysWhichTargetsAreMissed(t *testing.T) {
 		if !slices.Contains(lines, want) {
 			t.Errorf("no line %q in\n%s", want, &out)
 		}
+	}
+}
+
+func TestAQuickRunGivesNoVerdict(t *testing.T) {
+	var out strings.Builder
+	err := report(&out, map[string]figures{powertools: {400, 400, 100, 100}, inProcess: {1, 1, 1, 1}}, nil, false)
+	if text := out.String(); err != nil || !strings.Contains(text, "400.0 µs") || strings.Contains(text, "meets") {
+		t.Errorf("got %v and\n%s", err, text)
 	}
 }

@@ -27,7 +27,7 @@ speed target is reported, and is no failure.
              cpuPerLargeJob  microseconds, for one job of 100 KB
              peakMemory      MiB resident, with the 1 KB jobs
              coldStart       milliseconds from exec to the first job settled
-  --quick  make every check on a short run, whose timings mean little
+  --quick  make every check on a short run, whose figures cannot be compared
 `
 
 func main() {
@@ -79,7 +79,10 @@ func run(ctx context.Context, p plan, asJSON bool, stdout, progress io.Writer) e
 	if asJSON {
 		err = json.NewEncoder(stdout).Encode(figures)
 	} else {
-		err = report(stdout, figures, footprints)
+		err = report(stdout, figures, footprints, p == fullPlan)
+	}
+	if p != fullPlan {
+		fmt.Fprintln(progress, "a quick run leaves Node's compiler cold and its heap small, so do not compare these figures")
 	}
 	return errors.Join(err, overLimit(footprints))
 }

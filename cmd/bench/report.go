@@ -19,7 +19,8 @@ var measures = []struct {
 	{"cold start", "ms", func(f figures) float64 { return f.ColdStart }, 5, 3},
 }
 
-func report(out io.Writer, all map[string]figures, footprints []footprint) error {
+// report compares the figures only if they are of a run that is long enough to judge by.
+func report(out io.Writer, all map[string]figures, footprints []footprint, judge bool) error {
 	w := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
 	fmt.Fprintln(w, "MEDIANS\tPOWERTOOLS\tPLAIN GO\tSHUNT IN PROCESS\tSHUNT REMOTE")
 	for _, m := range measures {
@@ -30,12 +31,8 @@ func report(out io.Writer, all map[string]figures, footprints []footprint) error
 		fmt.Fprintln(w)
 	}
 
-	fmt.Fprintln(w, "\nTIMES BETTER THAN POWERTOOLS\tPLAIN GO\tSHUNT IN PROCESS\tSHUNT REMOTE")
-	for _, m := range measures {
-		against := func(name string, target float64) string {
-			return verdict(m.of(all[powertools])/m.of(all[name]), target)
-		}
-		fmt.Fprintf(w, "%s\t%s\t%s\t%s\n", m.name, against(bare, 0), against(inProcess, m.inProcess), against(remote, m.remote))
+	if judge {
+		compare(w, all)
 	}
 
 	fmt.Fprintln(w, "\nFUNCTION\tLOAD\tPEAK MEMORY\tLIMIT")
@@ -43,6 +40,16 @@ func report(out io.Writer, all map[string]figures, footprints []footprint) error
 		fmt.Fprintf(w, "%s\t%s\t%.1f MiB\t%d MiB\n", f.function, f.load, f.peakMiB, f.limitMiB)
 	}
 	return w.Flush()
+}
+
+func compare(w io.Writer, all map[string]figures) {
+	fmt.Fprintln(w, "\nTIMES BETTER THAN POWERTOOLS\tPLAIN GO\tSHUNT IN PROCESS\tSHUNT REMOTE")
+	for _, m := range measures {
+		against := func(name string, target float64) string {
+			return verdict(m.of(all[powertools])/m.of(all[name]), target)
+		}
+		fmt.Fprintf(w, "%s\t%s\t%s\t%s\n", m.name, against(bare, 0), against(inProcess, m.inProcess), against(remote, m.remote))
+	}
 }
 
 // verdict rounds a ratio down, so that one which misses its target never reads as equal to it.

@@ -72,7 +72,7 @@ func (b *bulk) command(cmd *cobra.Command) *cobra.Command {
 	filterFlags(cmd, &b.selection.Filter, job.States())
 	flags := cmd.Flags()
 	flags.BoolVar(&b.selection.All, "all", false, "choose every job that the action applies to")
-	flags.Var(atLeast(0, &b.selection.Limit), "limit", "take only the newest `n` that the filter matches")
+	flags.Var(atLeast(1, &b.selection.Limit), "limit", "take only the newest `n` that the filter matches")
 	flags.BoolVar(&b.dryRun, "dry-run", false, "print the preview, and change nothing")
 	flags.BoolVarP(&b.yes, "yes", "y", false, "do not ask before acting on a filter")
 	flags.Var(positive(&b.apply.Rate), "rate", "act on at most `n` jobs a second (default: no limit)")

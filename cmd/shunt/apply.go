@@ -19,7 +19,9 @@ import (
 type result struct {
 	Action admin.Action `json:"action"`
 	admin.Report
-	Already        int                `json:"already,omitempty"`
+	Already int `json:"already"`
+	// Unseen are the cancels among Done of ids that no job has yet.
+	Unseen         int                `json:"unseen,omitempty"`
 	NeedInspection map[job.Reason]int `json:"needInspection,omitempty"`
 	// Fared are the jobs of a sample.
 	Fared []job.Summary `json:"fared,omitempty"`
@@ -44,12 +46,12 @@ func (b *bulk) carryOut(ctx context.Context, client *admin.Client, plan *admin.P
 	report, err := b.applyPlan(ctx, client, plan)
 	progress.End()
 
-	r := result{Action: b.action, Report: report, Already: plan.Already, NeedInspection: plan.NeedInspection}
+	r := result{Action: b.action, Report: report, Already: plan.Already, Unseen: unseen, NeedInspection: plan.NeedInspection}
 	if b.named {
 		r.Skipped, r.Refusals = r.Skipped+len(plan.Refused), refused
 	}
 	if !b.json {
-		b.printResult(r, stopping, unseen)
+		b.printResult(r, stopping)
 	}
 	if err == nil && b.sample > 0 && r.Done > 0 {
 		r.Fared, err = b.follow(ctx, client, plan, b.matched-plan.Count)
@@ -83,9 +85,9 @@ func (b *bulk) applyPlan(ctx context.Context, client *admin.Client, plan *admin.
 	return admin.Report{Done: 1}, nil
 }
 
-func (b *bulk) printResult(r result, stopping, unseen int) {
-	if unseen == 0 || r.Done > unseen {
-		b.out.Printf("%s %s.\n", b.past, english.Count(r.Done-unseen, "job"))
+func (b *bulk) printResult(r result, stopping int) {
+	if r.Unseen == 0 || r.Done > r.Unseen {
+		b.out.Printf("%s %s.\n", b.past, english.Count(r.Done-r.Unseen, "job"))
 	}
 	note := func(n int, what string) {
 		if n > 0 {
@@ -100,9 +102,9 @@ func (b *bulk) printResult(r result, stopping, unseen int) {
 	}
 	note(r.Failed, "failed")
 	note(r.Remaining, "not reached")
-	if unseen > 0 {
+	if r.Unseen > 0 {
 		b.out.Printf("No job is recorded under %s. Check the spelling; a job that is still in the queue is cancelled when it arrives.\n",
-			english.Count(unseen, "id"))
+			english.Count(r.Unseen, "id"))
 	}
 }
 

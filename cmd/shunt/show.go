@@ -93,6 +93,11 @@ func printSummary(out *console.Stream, s job.Summary) {
 	}
 	row(true, "Job", console.Bold.Of(console.ID(s.ID)))
 	row(s.Train != "", "Train", s.Train)
+	if s.Generation == 0 {
+		row(true, "State", "No job has this id yet. If one arrives, it is cancelled.")
+		table.Flush()
+		return
+	}
 	row(true, "State", stateText(s.State))
 	row(s.Reason != "", "Reason", fmt.Sprintf("%s. %s", s.Reason, s.Reason.Meaning()))
 	row(s.State == job.Dead, "Response", s.Reason.Advice())

@@ -47,7 +47,11 @@ numbers count as one. A group's key selects its jobs in list, requeue and discar
 }
 
 func (a *app) printTriage(t admin.Triage, top int, since time.Time) {
-	a.out.Printf("%s.\n", english.Count(t.Total, "dead job"))
+	window := ""
+	if !since.IsZero() {
+		window = " since " + console.Time(since)
+	}
+	a.out.Printf("%s%s.\n", english.Count(t.Total, "dead job"), window)
 	for _, reason := range t.Reasons {
 		a.out.Printf("\n%s: %s", console.Red.Of(reason.Reason), console.Bold.Of(english.Count(reason.Count, "job")))
 		if reason.NeedInspection > 0 {

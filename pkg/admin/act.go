@@ -44,6 +44,7 @@ func done(r decide.Record, err error) (job.Summary, error) { return summarize(&r
 
 // Cancel stops a job. One that is waiting dies at once, and one that is running is asked to stop at its next heartbeat.
 // For an id that is not in the table it leaves a mark, whose Generation is 0, for the job's first delivery to find.
+// To cancel a job again is no error.
 func (c *Client) Cancel(ctx context.Context, id string) (job.Summary, error) {
 	if err := checkID(id); err != nil {
 		return job.Summary{}, err
@@ -52,7 +53,7 @@ func (c *Client) Cancel(ctx context.Context, id string) (job.Summary, error) {
 }
 
 // Discard closes a dead job, which then expires as a finished one does. Unless generation is 0, the job must be dead in
-// that one, as the operator saw it.
+// that one, as the operator saw it. A job that is not dead, such as one already discarded, gives [ErrWrongState].
 func (c *Client) Discard(ctx context.Context, id string, generation int) (job.Summary, error) {
 	if err := checkID(id); err != nil {
 		return job.Summary{}, err

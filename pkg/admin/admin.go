@@ -20,7 +20,8 @@ import (
 	"github.com/shunt/shunt/pkg/internal/wiring"
 )
 
-// Stack says where a stack's parts are. The first three fields are required.
+// Stack says where a stack's parts are. The first three fields are required. For the stack of a running `shunt dev`,
+// decode .shunt/local.json into one, and reach AWS at that file's endpoint.
 type Stack struct {
 	Table              string `json:"table"`
 	QueueURL           string `json:"queueUrl"`

@@ -69,7 +69,12 @@ func (k kind) key() string {
 	return fmt.Sprintf("%x", sum[:5])
 }
 
-// fold puts a # for each word that is the job's id, an address, or has a digit in it.
+// varies reports whether a word is an address, has a digit in it, or is a hexadecimal id that happens to have none.
+func varies(word string) bool {
+	return strings.ContainsAny(word, "0123456789@") || len(word) >= 8 && strings.Trim(word, "abcdefABCDEF") == ""
+}
+
+// fold puts a # for each word that is the job's id, or varies from job to job.
 func fold(text, id string) string {
 	var folded strings.Builder
 	for text != "" {
@@ -82,7 +87,7 @@ func fold(text, id string) string {
 		if word := strings.TrimRight(text[:end], "."); word == "" {
 			end = max(end, 1)
 			folded.WriteString(text[:end])
-		} else if end = len(word); word == id || strings.ContainsAny(word, "0123456789@") {
+		} else if end = len(word); word == id || varies(word) {
 			folded.WriteByte('#')
 		} else {
 			folded.WriteString(word)

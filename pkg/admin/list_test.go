@@ -112,7 +112,7 @@ func TestStatsCountFailedAttemptsByClassAndDeadJobsByReason(t *testing.T) {
 
 func TestTriageFoldsIDsAndNumbersTogether(t *testing.T) {
 	texts := []string{
-		"order 1042 for ann@example.com: dial 10.0.0.7:443 took 1.5s.",
+		"order dfedbbcc for ann@example.com: dial 10.0.0.7:443 took 1.5s.",
 		"order 3f2b8c1e-7d4a-4f0b for bo@example.org: dial 10.1.2.3:8443 took 30ms.",
 		"order xc for c@d.io: dial 10.0.0.9:80 took 2m0s.",
 		"the card is stolen — «refused»",

@@ -28,8 +28,8 @@ func (a Action) states() []job.State {
 	return []job.State{job.Dead}
 }
 
-// Selection chooses the jobs for an action: by their IDs or, if there are none, by the Filter. The zero value chooses
-// no job, so a list of ids that happens to be empty does nothing.
+// Selection chooses the jobs for an action: by their IDs or by a Filter, and never by both. The zero value chooses no
+// job, so a list of ids that happens to be empty does nothing.
 type Selection struct {
 	IDs    []string
 	Filter Filter
@@ -124,8 +124,11 @@ func (c *Client) Preview(ctx context.Context, action Action, s Selection) (*Plan
 	if action != Requeue && action != Discard && action != Cancel {
 		return nil, invalid("action %q", action)
 	}
-	plan := newPlan(action, s.Inspected)
-	if len(s.IDs) > 0 || !s.All && s.Filter == (Filter{}) {
+	plan, filtered := newPlan(action, s.Inspected), s.All || s.Filter != Filter{}
+	if filtered && s.IDs != nil {
+		return nil, invalid("selection: it has both ids and a filter")
+	}
+	if !filtered {
 		return plan, c.previewIDs(ctx, plan, s.IDs)
 	}
 	if s.Filter.Validate() == nil && len(s.Filter.families(action.states())) == 0 {

@@ -191,6 +191,8 @@ func TestAnEmptySelectionChoosesNoJob(t *testing.T) {
 		for _, selection := range []admin.Selection{{}, {IDs: []string{}}, {Inspected: true, Limit: 5}} {
 			testkit.Equal(t, "jobs to discard", preview(t, s, admin.Discard, selection).Count, 0)
 		}
+		_, err := s.Admin.Preview(t.Context(), admin.Discard, admin.Selection{IDs: []string{}, Filter: admin.Filter{Reason: job.Transient}})
+		refused(t, err, admin.ErrInvalid)
 		testkit.Equal(t, "All chooses some", preview(t, s, admin.Discard, admin.Selection{All: true}).Count > 0, true)
 	})
 }

@@ -68,7 +68,8 @@ type Summary struct {
 	NeedsInspection bool `json:"needsInspection,omitempty"`
 	// CancelRequested says that the job has been asked to stop.
 	CancelRequested bool `json:"cancelRequested,omitempty"`
-	// HeldBy names the pause or the open circuit that a waiting job is behind.
+	// HeldBy names the pause or the open circuit that a waiting job is behind. Once that is lifted, it stays until the job's
+	// turn to be released.
 	HeldBy    string    `json:"heldBy,omitempty"`
 	CreatedAt time.Time `json:"createdAt"`
 	// UpdatedAt is when the job entered its state.

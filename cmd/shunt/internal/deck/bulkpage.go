@@ -44,11 +44,11 @@ func (c *console) preview(w http.ResponseWriter, r *http.Request) error {
 	if _, known := verbs[action]; !known {
 		return invalid("action %q: it must be requeue, discard or cancel", action)
 	}
-	selection := admin.Selection{Filter: f.Filter, All: r.Form.Has("all"), Inspected: r.Form.Has("inspected")}
-	if !selection.All {
-		if selection.IDs, err = selectedIDs(r); err != nil {
-			return err
-		}
+	selection := admin.Selection{All: r.Form.Has("all"), Inspected: r.Form.Has("inspected")}
+	if selection.All {
+		selection.Filter = f.Filter
+	} else if selection.IDs, err = selectedIDs(r); err != nil {
+		return err
 	}
 	b := &bulk{bulkState: bulkState{ID: rand.Text(), Action: action, Filter: f, Selection: selection, Phase: counting}}
 	if err := c.bulks.add(b); err != nil {
