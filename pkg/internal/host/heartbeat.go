@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/shunt/shunt/pkg/failure"
+	"github.com/shunt/shunt/pkg/internal/clock"
 	"github.com/shunt/shunt/pkg/internal/run"
 )
 
@@ -70,9 +71,7 @@ func (a *attempt) keepBeating(ctx context.Context, r *run.Run, stop, cancel cont
 			}
 		}
 	}
-	finished := make(chan struct{})
-	first := time.AfterFunc(every, func() {
-		defer close(finished)
+	stopBeating := clock.System{}.AfterFunc(every, func() {
 		ticker := time.NewTicker(millis(a.claim.BeatMillis))
 		defer ticker.Stop()
 		for ctx.Err() == nil {
@@ -85,9 +84,7 @@ func (a *attempt) keepBeating(ctx context.Context, r *run.Run, stop, cancel cont
 	})
 	return func() {
 		quit()
-		if !first.Stop() {
-			<-finished
-		}
+		stopBeating()
 		if silence != nil {
 			silence.Stop()
 		}

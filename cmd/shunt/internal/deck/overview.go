@@ -24,10 +24,10 @@ const (
 
 // overviewLife keeps an overview for longer the more it cost.
 func overviewLife(o admin.Overview) time.Duration {
-	switch counted := o.Dead.Total + counted.Sum(o.Stats.Failures); {
-	case o.Dead.LowerBound || len(o.Stats.PartialFailures) > 0 || counted > 5000:
+	switch entries := o.Dead.Total + counted.Sum(o.Stats.Failures); {
+	case o.Dead.LowerBound || len(o.Stats.PartialFailures) > 0 || entries > 5000:
 		return time.Minute
-	case counted > 500:
+	case entries > 500:
 		return 30 * time.Second
 	default:
 		return 10 * time.Second

@@ -27,9 +27,9 @@ func filterOf(query url.Values) (filter, error) {
 		Class: english.Spelt(query.Get("class"), failure.Classes()), Train: query.Get("train"), Group: strings.ToLower(query.Get("group")),
 	}, query.Get("since")}
 	if f.Age != "" {
-		age, err := parseAge(f.Age)
+		age, err := english.ParseSpan(f.Age)
 		if err != nil {
-			return f, err
+			return f, invalid("window %q: %v", f.Age, err)
 		}
 		f.Since = time.Now().Add(-age)
 	}
@@ -50,9 +50,9 @@ func (f filter) Ages() []string {
 	return ages
 }
 
-// MayHaveReason reports whether the state allows for a reason.
+// MayHaveReason reports whether the state allows for a reason, by trying one.
 func (f filter) MayHaveReason() bool {
-	return f.State == "" || f.State == job.Dead || f.State == job.Discarded
+	return admin.Filter{State: f.State, Reason: job.FatalError}.Validate() == nil
 }
 
 // term is one condition of a filter.
@@ -85,12 +85,4 @@ func wholeNumber(r *http.Request, name string, limit int) (int, error) {
 		return 0, invalid("%s %q: it must be a whole number from 1 to %s", name, r.FormValue(name), english.Number(limit))
 	}
 	return n, nil
-}
-
-func parseAge(s string) (time.Duration, error) {
-	age, err := english.ParseSpan(s)
-	if err != nil {
-		return 0, invalid("window %q: %v", s, err)
-	}
-	return age, nil
 }

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/shunt/shunt/internal/testkit"
 	"github.com/shunt/shunt/pkg/admin"
 	"github.com/shunt/shunt/pkg/local"
 )
@@ -47,17 +48,10 @@ func Start(t *testing.T, replaced map[string]string) *Stack {
 	options.Binaries, options.Intercept = maps.Clone(built.Binaries), s.intercept
 	maps.Copy(options.Binaries, replaced)
 	running, err := local.Start(t.Context(), options)
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.Check(t, err)
 	t.Cleanup(func() { running.Close() })
-	parts, err := admin.StackOf(running.Outputs)
-	if err == nil {
-		s.Client, err = admin.New(admin.Config{Stack: parts, AWS: running.AWS(), Operator: "on-call"})
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
+	parts := testkit.Must(admin.StackOf(running.Outputs))
+	s.Client = testkit.Must(admin.New(admin.Config{Stack: parts, AWS: running.AWS(), Operator: "on-call"}))
 	return s
 }
 
