@@ -2,7 +2,9 @@ package testkit_test
 
 import (
 	"io"
+	"sync"
 	"testing"
+	"time"
 
 	"github.com/shunt/shunt/internal/testkit"
 )
@@ -34,4 +36,22 @@ func TestEachHelperCanFail(t *testing.T) {
 			t.Errorf("%s: got %q, want %q", name, w.verdict, c.want)
 		}
 	}
+}
+
+// With -race, this crashes in a plain synctest bubble.
+func TestABubbleSurvivesTimersThatAreAlreadyDue(t *testing.T) {
+	const goroutines, timers = 8, 20_000
+	testkit.Bubble(t, func(t *testing.T) {
+		start := time.Now()
+		var running sync.WaitGroup
+		for range goroutines {
+			running.Go(func() {
+				for range timers {
+					<-time.After(0)
+				}
+			})
+		}
+		running.Wait()
+		testkit.Equal(t, "time passed", time.Since(start), 0)
+	})
 }

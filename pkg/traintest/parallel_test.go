@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/shunt/shunt/internal/testkit"
@@ -20,7 +19,7 @@ func after(d time.Duration, err error) func(context.Context) error {
 }
 
 func TestBranchesAreClassifiedAloneAndTheHighestClassWins(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	testkit.Bubble(t, func(t *testing.T) {
 		rising := []failure.Class{failure.Transient, failure.Conflict, failure.Unclassified, failure.Permanent}
 		for i, first := range rising {
 			for j, second := range rising {
@@ -51,7 +50,7 @@ func TestTheLongestRetryAfterHoldsAndOneUncertainBranchMakesAZombie(t *testing.T
 }
 
 func TestByDefaultAllBranchesFinish(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	testkit.Bubble(t, func(t *testing.T) {
 		var price int
 		slow := func(ctx context.Context, n int) (int, error) { time.Sleep(time.Second); return n, ctx.Err() }
 		got := newRig(func(ctx context.Context) error {

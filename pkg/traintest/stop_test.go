@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/shunt/shunt/internal/testkit"
@@ -22,7 +21,7 @@ func cancelledAfterASecond(t *testing.T, r *rig) result {
 }
 
 func TestACancelledRunHasNoClassAndOnlyOnCancelledSeesIt(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	testkit.Bubble(t, func(t *testing.T) {
 		r := newRig(func(ctx context.Context) error { return junction(ctx, "wait", obeys) })
 		got := cancelledAfterASecond(t, r)
 		ended(t, got, job.OutcomeCancelled, "", "wait")
@@ -38,7 +37,7 @@ func TestATrainCancelledBeforehandDoesNotStart(t *testing.T) {
 }
 
 func TestATrainThatFinishesInSpiteOfACancelSucceeds(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	testkit.Bubble(t, func(t *testing.T) {
 		r := newRig(func(ctx context.Context) error { _ = obeys(ctx); return nil })
 		ended(t, cancelledAfterASecond(t, r), job.OutcomeSucceeded, "", "")
 		testkit.Equal(t, "hooks", fmt.Sprint(r.hooks), "[started succeeded]")
@@ -46,7 +45,7 @@ func TestATrainThatFinishesInSpiteOfACancelSucceeds(t *testing.T) {
 }
 
 func TestACancelDuringAParallelStepIsCancelled(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	testkit.Bubble(t, func(t *testing.T) {
 		r := newRig(func(ctx context.Context) error {
 			return train.Parallel(ctx, "step", branch("a", obeys), branch("b", returns(&statusError{failure.Permanent})))
 		})
@@ -56,7 +55,7 @@ func TestACancelDuringAParallelStepIsCancelled(t *testing.T) {
 }
 
 func TestTheRunsOwnDeadlineIsATimeoutAndTheClassifierIsNotAsked(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	testkit.Bubble(t, func(t *testing.T) {
 		r := newRig(func(ctx context.Context) error { return junction(ctx, "wait", obeys) })
 		got := r.once(t)
 		ended(t, got, job.OutcomeTimeout, failure.Unclassified, "wait")
@@ -66,7 +65,7 @@ func TestTheRunsOwnDeadlineIsATimeoutAndTheClassifierIsNotAsked(t *testing.T) {
 }
 
 func TestAConnectionThatSharesTheDeadlineIsATimeoutWhicheverFiresFirst(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	testkit.Bubble(t, func(t *testing.T) {
 		for range 100 { // synctest fires timers that are due together in random order
 			got := newRig(func(ctx context.Context) error {
 				deadline, _ := ctx.Deadline()
@@ -89,7 +88,7 @@ func TestAPanickingHookIsLoggedAndTheOutcomeStands(t *testing.T) {
 }
 
 func TestOnFailedSeesTheFailureUnderALiveContext(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	testkit.Bubble(t, func(t *testing.T) {
 		cause := &statusError{failure.Conflict}
 		for _, want := range []train.Event{
 			{Outcome: job.OutcomeFailed, Class: failure.Conflict, Duration: time.Second},

@@ -71,7 +71,7 @@ func TestACallerThatHangsUpDoesNotStopTheTrain(t *testing.T) {
 }
 
 func TestHTTPTakesNoWorkWhileATrainThatWasGivenUpStillRuns(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	testkit.Bubble(t, func(t *testing.T) {
 		release := make(chan int)
 		stuck := train.Define[int, int]("stuck", train.Policy{Timeout: time.Second})
 		send := serve(t, stuck.Handle(func(context.Context, int) (int, error) { return <-release, nil }))
@@ -88,7 +88,7 @@ func TestHTTPTakesNoWorkWhileATrainThatWasGivenUpStillRuns(t *testing.T) {
 }
 
 func TestADirectCallThatNothingElseLimitsIsStopped(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	testkit.Bubble(t, func(t *testing.T) {
 		stuck := train.Define[int, int]("stuck", train.Policy{}).Handle(func(ctx context.Context, _ int) (int, error) {
 			<-ctx.Done()
 			return 0, ctx.Err()

@@ -8,7 +8,6 @@ import (
 	"os"
 	"strings"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
@@ -70,7 +69,7 @@ func pay(mended bool) train.Handler {
 }
 
 func TestWhatIsStoredKeepsItsFormat(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	testkit.Bubble(t, func(t *testing.T) {
 		ctx, cloud := t.Context(), fakeaws.New(time.Now, 20)
 		api := fakeaws.Client(cloud.Do)
 		// With nothing random, the file changes only when the format does.

@@ -13,6 +13,7 @@ import (
 
 	"go.uber.org/goleak"
 
+	"github.com/shunt/shunt/internal/testkit"
 	"github.com/shunt/shunt/pkg/internal/host"
 	"github.com/shunt/shunt/pkg/internal/run"
 	"github.com/shunt/shunt/pkg/internal/wire"
@@ -113,7 +114,7 @@ func TestHeartbeats(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			synctest.Test(t, func(t *testing.T) {
+			testkit.Bubble(t, func(t *testing.T) {
 				journal, request, start := &script{beats: c.beats}, claimed(), time.Now()
 				if c.silence > 0 {
 					request.Claim.BeatBy, request.Claim.SilenceMillis = start.Add(c.silence), c.silence.Milliseconds()
@@ -135,7 +136,7 @@ func TestTheEarliestLimitEndsTheTrain(t *testing.T) {
 		10 * time.Second: func(c *wire.Claim) { c.TimeoutMillis = 10_000 },
 		28 * time.Second: func(c *wire.Claim) { c.Deadline = time.Time{} },
 	} {
-		synctest.Test(t, func(t *testing.T) {
+		testkit.Bubble(t, func(t *testing.T) {
 			ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
 			defer cancel()
 			request, start := claimed(), time.Now()
@@ -161,7 +162,7 @@ func TestATrainIsNotStartedPastItsClaim(t *testing.T) {
 
 func TestAStuckTrainAndHookAreGivenUpBeforeTheInvocationEnds(t *testing.T) {
 	for _, limit := range []time.Duration{time.Second, 3 * time.Second, time.Minute} {
-		synctest.Test(t, func(t *testing.T) {
+		testkit.Bubble(t, func(t *testing.T) {
 			ctx, cancel := context.WithTimeout(t.Context(), limit)
 			defer cancel()
 			release := make(chan struct{})

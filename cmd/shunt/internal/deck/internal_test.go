@@ -7,16 +7,16 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
-	"testing/synctest"
 	"time"
 
+	"github.com/shunt/shunt/internal/testkit"
 	"github.com/shunt/shunt/pkg/admin"
 	"github.com/shunt/shunt/pkg/failure"
 	"github.com/shunt/shunt/pkg/job"
 )
 
 func TestIdlePreviewExpiresButARunDoesNot(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	testkit.Bubble(t, func(t *testing.T) {
 		var s bulks
 		for _, p := range []phase{ready, applying} {
 			if err := s.add(&bulk{bulkState: bulkState{ID: string(p), Phase: p, Touched: time.Now()}}); err != nil {
@@ -34,7 +34,7 @@ func TestIdlePreviewExpiresButARunDoesNot(t *testing.T) {
 }
 
 func TestSlowReadIsSharedBehindALoadingState(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	testkit.Bubble(t, func(t *testing.T) {
 		s := shared[int]{work: newBackground(), keep: func(int) time.Duration { return time.Minute }}
 		defer s.work.stop()
 		calls := 0

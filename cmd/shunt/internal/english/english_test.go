@@ -2,7 +2,6 @@ package english_test
 
 import (
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/shunt/shunt/cmd/shunt/internal/english"
@@ -10,7 +9,7 @@ import (
 )
 
 func TestATimeIsToldInOneRoundUnit(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	testkit.Bubble(t, func(t *testing.T) {
 		now := time.Now()
 		for want, at := range map[string]time.Time{
 			"now": now.Add(-time.Millisecond), "90s ago": now.Add(-90 * time.Second), "in 3m": now.Add(170 * time.Second),

@@ -11,7 +11,6 @@ import (
 	"strconv"
 	"sync"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/aws/aws-lambda-go/lambda"
@@ -77,7 +76,7 @@ func EachMode(t *testing.T, scenario func(*testing.T, *Stack)) {
 
 // Run runs a scenario in one mode.
 func Run(t *testing.T, mode Mode, scenario func(*testing.T, *Stack)) {
-	synctest.Test(t, func(t *testing.T) {
+	testkit.Bubble(t, func(t *testing.T) {
 		s := &Stack{Cloud: fakeaws.New(time.Now, MaxReceives), Mode: mode, t: t, reaping: true, runs: map[string]int{}}
 		s.Env, s.AWS = Environment(mode), *s.config("test")
 		s.Admin = testkit.Must(admin.New(admin.Config{Operator: "tester", AWS: s.AWS, Stack: admin.Stack{
