@@ -40,8 +40,8 @@ func Span(d time.Duration) string {
 
 // Ago writes how far t is from now, in either direction.
 func Ago(t time.Time) string {
-	switch d := time.Since(t); {
-	case d.Abs() < time.Second:
+	switch d := time.Since(t).Round(time.Second); {
+	case d == 0:
 		return "now"
 	case d < 0:
 		return "in " + Span(d.Abs())

@@ -13,7 +13,7 @@ func TestATimeIsToldInOneRoundUnit(t *testing.T) {
 		now := time.Now()
 		for want, at := range map[string]time.Time{
 			"now": now.Add(-time.Millisecond), "90s ago": now.Add(-90 * time.Second), "in 3m": now.Add(170 * time.Second),
-			"47h ago": now.Add(-47 * time.Hour), "2d ago": now.Add(-48 * time.Hour),
+			"47h ago": now.Add(-47 * time.Hour), "2d ago": now.Add(-48 * time.Hour), "in 1s": now.Add(750 * time.Millisecond),
 			"in 106752d": now.AddDate(7000, 0, 0), // as far as a Duration goes
 		} {
 			testkit.Equal(t, at.String(), english.Ago(at), want)
