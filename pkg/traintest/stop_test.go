@@ -11,6 +11,7 @@ import (
 	"github.com/shunt/shunt/pkg/failure"
 	"github.com/shunt/shunt/pkg/job"
 	"github.com/shunt/shunt/pkg/train"
+	"github.com/shunt/shunt/pkg/traintest"
 )
 
 // cancelledAfterASecond runs one attempt, in a synctest bubble.
@@ -61,6 +62,20 @@ func TestTheRunsOwnDeadlineIsATimeoutAndTheClassifierIsNotAsked(t *testing.T) {
 		ended(t, got, job.OutcomeTimeout, failure.Unclassified, "wait")
 		testkit.Equal(t, "the reason", got.Reason, job.Timeout)
 		testkit.Equal(t, "questions and hooks", fmt.Sprint(r.asked, r.hooks), "[] [started failed]")
+	})
+}
+
+func TestATrainThatIgnoresItsContextIsATimeout(t *testing.T) {
+	sleepsAnHour := func(context.Context, string) (string, error) {
+		time.Sleep(time.Hour)
+		return "too late", nil
+	}
+	testkit.Bubble(t, func(t *testing.T) {
+		result := traintest.Runner[string, string]{Train: Refund, Func: sleepsAnHour}.Once(t.Context(), "A-1")
+		if result.Outcome != job.OutcomeTimeout {
+			t.Errorf("got %s", result.Outcome)
+		}
+		time.Sleep(time.Hour) // until the train returns
 	})
 }
 
